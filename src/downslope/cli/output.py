@@ -1,0 +1,76 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import dataclasses
+import json
+import math
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from downslope.findings import Finding
+
+INTERRUPTED = 130
+WIDTH = 100
+SECONDS_BETWEEN_LINES = 5.0
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(f"Warning: {message}")
+
+
+def print_paragraph(text: str, bullet: str = "") -> None:
+    indents = {"initial_indent": bullet, "subsequent_indent": " " * len(bullet)}
+    print(textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False, **indents))  # type: ignore[arg-type]
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        print_paragraph(f"[{finding.kind}] {finding}", bullet="! ")
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(_plain(result), indent=2, allow_nan=False, default=str))
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's types, with null for a number that is not finite."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = dataclasses.asdict(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[float, str], None]]:
+    """Yield `show(fraction, status)`: a live bar on a terminal, and occasional plain lines elsewhere."""
+    if not sys.stderr.isatty():
+        yield _PlainProgress()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=1.0)
+        yield lambda fraction, status: bar.update(task, completed=fraction, description=status)
+
+
+class _PlainProgress:
+    last_line = -math.inf
+
+    def __call__(self, fraction: float, status: str) -> None:
+        if time.monotonic() - self.last_line >= SECONDS_BETWEEN_LINES:
+            self.last_line = time.monotonic()
+            tell(f"{fraction:4.0%} {status}")
