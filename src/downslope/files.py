@@ -35,7 +35,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuse, before any work is done, outputs that cannot be written or would replace another file in use."""
+    """Refuse, before any work is done, outputs that cannot be written or would replace a file in use."""
     taken = [(Path(path), "is also an input") for path in inputs if path is not None]
     for path in (Path(path) for path in outputs if path is not None):
         if path.is_dir():
@@ -43,7 +43,9 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
         if _is_stream(path):
             continue
         for other, reason in taken:
-            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
                 raise InputError(f"Will not write {path}: it {reason}. Choose another name.")
         try:
             TemporaryFile(dir=path.resolve().parent).close()

@@ -40,3 +40,12 @@ class History:
     @property
     def rollbacks(self) -> tuple[Event, ...]:
         return tuple(event for event in self.events if event.kind == "rollback")
+
+
+@dataclass(frozen=True)
+class RangeTest:
+    """The loss of one trial run whose rate rose at every step."""
+
+    rates: np.ndarray
+    losses: np.ndarray
+    suggested: float

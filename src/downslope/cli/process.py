@@ -17,7 +17,9 @@ def prepare_to_train(jobs: int | None = None) -> None:
         for name in ("PJRT_NPROC", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
             os.environ[name] = str(jobs)
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        _keep_compiled_programs(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "downslope")
+        _keep_compiled_programs(
+            Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "downslope"
+        )
 
 
 def _keep_compiled_programs(folder: Path) -> None:

@@ -1,0 +1,96 @@
+"""A pack: runs of one shape, stacked along a member axis and advanced by one compiled program."""
+
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+
+from downslope.descent.chunk import Knobs, Orders, State, Trace, advance_pack, direction
+from downslope.descent.problem import Layout, Problem, Run, Tree
+from downslope.descent.programs import compiled, refuse_forked_child
+
+
+class Pack:
+    """Holds the state on the device, and speaks NumPy to everything else."""
+
+    def __init__(self, problem: Problem, runs: Sequence[Run]) -> None:
+        refuse_forked_child()
+        self.problem, self.runs = problem, runs
+        (self.optimizer,) = {run.settings.optimizer for run in runs}
+        leaves, structure = jax.tree.flatten(runs[0].params)
+        self.layout = Layout(structure, tuple(np.shape(leaf) for leaf in leaves))
+        self.dtype = self.layout.flatten(runs[0].params).dtype
+        self.starts = [self._start(run) for run in runs]
+        with self._precision():
+            self.state = _stack(self.starts)
+            self.constants = jax.device_put(
+                (_stack([self._knobs(run) for run in runs]), _stack([run.data for run in runs]))
+            )
+            # Compile now, for empty batches, so that it is over before any schedule's clock starts.
+            self.blanks = [self._blank_batches(run) for run in runs]
+            arguments = self._arguments([np.zeros(0)] * len(runs), [np.zeros(0)] * len(runs))
+            self.program = compiled(advance_pack, (problem, self.optimizer, self.layout), *arguments)
+
+    def advance(self, rates: list[np.ndarray], averaging: list[np.ndarray]) -> list[tuple[State, Trace]]:
+        """Take one step for each rate given to a member, and return each member's new state and trace."""
+        with self._precision():
+            self.state, trace = self.program(*self._arguments(rates, averaging))
+        leaves, structure = jax.tree.flatten((self.state, trace))
+        leaves = [np.asarray(leaf) for leaf in leaves]
+        return [structure.unflatten([leaf[member] for leaf in leaves]) for member in range(len(self.runs))]
+
+    def restore(self, member: int, state: State) -> None:
+        """Put one member back to an earlier state, with a fresh carry."""
+
+        def replaced(stacked: jax.Array, earlier: np.ndarray) -> np.ndarray:
+            copy = np.array(stacked)
+            copy[member] = earlier
+            return copy
+
+        self.state = jax.tree.map(replaced, self.state, state._replace(carry=self.runs[member].carry))
+
+    def _arguments(self, rates: list[np.ndarray], averaging: list[np.ndarray]) -> tuple[Tree, ...]:
+        shape = len(self.runs), self.problem.chunk
+        counts = np.array([len(some) for some in rates], np.int32)
+        orders = Orders(counts, np.zeros(shape, self.dtype), np.zeros(shape, self.dtype))
+        for member, count in enumerate(counts):
+            orders.rates[member, :count], orders.averaging[member, :count] = rates[member], averaging[member]
+        batches = [self._batches(member, int(count)) for member, count in enumerate(counts)]
+        return self.state, *self.constants, orders, _stack(batches)
+
+    def _batches(self, member: int, count: int) -> Tree:
+        draw, blank = self.runs[member].draw, self.blanks[member]
+        if draw is None or count == 0:
+            return blank
+        if count == self.problem.chunk:
+            return draw(count)
+        return jax.tree.map(lambda drawn, rest: np.concatenate([drawn, rest[count:]]), draw(count), blank)
+
+    def _blank_batches(self, run: Run) -> Tree:
+        empty = run.draw(0) if run.draw else ()
+        return jax.tree.map(lambda leaf: np.zeros((self.problem.chunk, *leaf.shape[1:]), leaf.dtype), empty)
+
+    def _start(self, run: Run) -> State:
+        weights = self.layout.flatten(run.params)
+        with self._precision():
+            shapes = jax.eval_shape(direction(self.optimizer, 0.0, 0.0).init, weights)
+        moments = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
+        return State(weights, moments, weights, run.carry)
+
+    def _knobs(self, run: Run) -> Knobs:
+        settings = run.settings
+        decays = (
+            np.ones_like(self.starts[0].weights) if run.decays is None else self.layout.flatten(run.decays)
+        )
+        tolerance = -1.0 if settings.tolerance is None else settings.tolerance
+        values = settings.effective_momentum, settings.memory, settings.clip, tolerance
+        return Knobs(*(np.asarray(value, self.dtype) for value in (*values, settings.weight_decay * decays)))
+
+    def _precision(self) -> Tree:
+        return jax.enable_x64(bool(self.dtype == np.float64))
+
+
+def _stack(trees: Sequence[Tree]) -> Tree:
+    if len(trees) == 1:  # a view, since data can be large
+        return jax.tree.map(lambda leaf: np.asarray(leaf)[None], trees[0])
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)

@@ -1,0 +1,51 @@
+"""Compiled programs: each compiled once however many threads ask for it, and only so many kept."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
+from typing import Any
+
+import jax
+import numpy as np
+
+# About 570 live executables exhaust Linux's default number of memory maps and crash the process.
+MOST_PROGRAMS = 96
+
+_lookup = threading.Lock()
+_owner: list[int] = []  # the process that first compiled here
+
+
+def compiled(function: Callable[..., Any], static: tuple[Hashable, ...], *arrays: Any) -> Callable[..., Any]:
+    """`function(*static, *arrays)`, compiled for arguments shaped like `arrays`. Call it with those alone."""
+    refuse_forked_child()
+    leaves, structure = jax.tree.flatten(arrays)
+    shapes = tuple((np.shape(leaf), getattr(leaf, "dtype", type(leaf))) for leaf in leaves)
+    with _lookup:
+        slot = _slot(function, static, structure, shapes, jax.config.read("jax_enable_x64"))
+    with slot.lock:
+        if slot.program is None:
+            slot.program = jax.jit(partial(function, *static)).lower(*arrays).compile()
+        return slot.program
+
+
+def refuse_forked_child() -> None:
+    """JAX's threads do not survive a fork, so a child that used it would hang."""
+    if not _owner:
+        _owner.append(os.getpid())
+    if _owner[0] != os.getpid():
+        raise RuntimeError(
+            "downslope cannot train in a process that was forked after training, because JAX would hang. "
+            'Start workers with multiprocessing.get_context("spawn"), or use joblib.'
+        )
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.program: Callable[..., Any] | None = None
+
+
+@lru_cache(maxsize=MOST_PROGRAMS)
+def _slot(*_key: Hashable) -> _Slot:
+    return _Slot()

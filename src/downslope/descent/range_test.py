@@ -1,0 +1,34 @@
+"""The range test (Smith, 2017): raise the rate step by step, and see where the loss turns upward."""
+
+import numpy as np
+
+from downslope.descent.pack import Pack
+from downslope.descent.problem import Problem, Run
+from downslope.history import RangeTest
+
+MARGIN = 10  # the loss is lowest at a rate that is already too high to hold
+
+
+def range_test(
+    problem: Problem, run: Run, low: float = 1e-5, high: float = 10.0, steps: int = 128
+) -> RangeTest:
+    """Uses the program that training will use, and changes nothing but the position of `run.draw`."""
+    rates = np.geomspace(low, high, steps)
+    pack = Pack(problem, [run])
+    chunks = []
+    for start in range(0, steps, problem.chunk):
+        some = rates[start : start + problem.chunk]
+        ((_, trace),) = pack.advance([some], [np.zeros_like(some)])
+        chunks.append(trace.losses[: len(some)].astype(float))
+    losses = np.concatenate(chunks)
+
+    finite = np.isfinite(losses)
+    losses = losses[: steps if finite.all() else np.argmin(finite)]
+    if not problem.traced:
+        losses = _smoothed(losses)
+    turn = int(np.argmin(losses)) if len(losses) else 0
+    return RangeTest(rates[: len(losses)], losses, float(rates[turn] / MARGIN))
+
+
+def _smoothed(losses: np.ndarray, reach: int = 4) -> np.ndarray:
+    return np.array([np.mean(losses[max(i - reach, 0) : i + reach + 1]) for i in range(len(losses))])
