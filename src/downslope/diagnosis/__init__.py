@@ -1,0 +1,6 @@
+"""From a run's loss curves to findings about it. Importing this needs only NumPy."""
+
+from downslope.diagnosis.curves import Curves
+from downslope.diagnosis.findings import Diagnosis, diagnose, diagnose_curves, diagnose_history
+
+__all__ = ["Curves", "Diagnosis", "diagnose", "diagnose_curves", "diagnose_history"]
