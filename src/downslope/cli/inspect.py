@@ -1,0 +1,98 @@
+"""`downslope inspect`: how a table is read."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from downslope.cli.options import Json
+from downslope.cli.output import print_findings, print_json, print_paragraph
+from downslope.cli.reading import Reading
+
+if TYPE_CHECKING:
+    from downslope.tables import Column, Table
+
+LEVELS_SHOWN = 4
+LONGEST_LABEL = 20
+
+
+def inspect(
+    data: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    reading: Reading = Reading(),  # noqa: B008 (frozen)
+    json: Json = False,
+) -> None:
+    """Show how a table is read: each column's type, what was left out, and what is in doubt.
+
+    Parameters
+    ----------
+    data
+        A CSV or other delimited text, a workbook or a Parquet file, or - for standard input.
+    """
+    from downslope.tables import load_table
+
+    table = load_table(data, reading.options(), needed=())
+    columns = [_summary(table, column) for column in table.columns]
+    if json:
+        account = {"notes": table.notes, "findings": table.findings}
+        print_json({"source": table.source, "rows": len(table.frame), "columns": columns, **account})
+        return
+    print(f"{table.source}: {len(table.frame):,} rows, {len(columns):,} columns\n")
+    lines = [("column", "kind", "missing", "values")]
+    lines += [
+        (_printable(each["name"]), each["kind"], f"{each['missing']:,}", _values(each)) for each in columns
+    ]
+    width = max(len(line[0]) for line in lines)
+    for name, kind, missing, values in lines:
+        print(f"{name:<{width}}  {kind:<8}  {missing:>7}  {values}")
+    print()
+    for note in table.notes:
+        print_paragraph(note, bullet="- ")
+    print_findings(table.findings)
+
+
+def _summary(table: "Table", column: "Column") -> dict[str, Any]:
+    values = table.frame[column.name]
+    summary = {
+        "name": column.name,
+        "kind": column.kind,
+        "missing": int(values.isna().sum()),
+        "identifier": column.identifier,
+        "ambiguous": column.name in table.ambiguous,
+    }
+    if column.kind == "number":
+        return summary | {
+            "mean": values.mean(),
+            "min": values.min(),
+            "max": values.max(),
+            "unit": column.unit,
+        }
+    if column.kind == "date":
+        first, last = (str(date).removesuffix(" 00:00:00") for date in (values.min(), values.max()))
+        return summary | {"min": first, "max": last}
+    counts = values.value_counts()
+    return summary | {"distinct": len(counts), "commonest": counts.index[:LEVELS_SHOWN].tolist()}
+
+
+def _values(summary: dict[str, Any]) -> str:
+    if summary["ambiguous"]:
+        return "ambiguous: see below"
+    if summary["identifier"]:
+        return "an identifier, so not used as an input"
+    if summary["kind"] == "number":
+        return "{min:.6g} to {max:.6g}, mean {mean:.6g}".format(**summary).replace(
+            "nan to nan, mean nan", "empty"
+        )
+    if summary["kind"] == "date":
+        return "{min} to {max}".format(**summary)
+    labels = [
+        label if len(label) <= LONGEST_LABEL else label[:LONGEST_LABEL] + "…"
+        for label in summary["commonest"]
+    ]
+    more = f" and {summary['distinct'] - len(labels):,} more" if summary["distinct"] > len(labels) else ""
+    return _printable(", ".join(labels)) + more
+
+
+def _printable(text: str) -> str:
+    """A file's control characters must not reach the terminal."""
+    return "".join(character if character.isprintable() else "�" for character in text)

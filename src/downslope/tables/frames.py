@@ -1,0 +1,99 @@
+"""Typing every column of a frame, whether it came from a file or from the caller."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from downslope.errors import InputError
+from downslope.tables.arrays import Values, as_pandas, columns_of, native_values
+from downslope.tables.cells import Cells
+from downslope.tables.column import Column
+from downslope.tables.conventions import settle
+from downslope.tables.kinds import (
+    Typed,
+    as_text,
+    counts_rows,
+    first_guess,
+    read_categories,
+    read_known,
+    read_new,
+)
+from downslope.tables.names import match_known, unique_names
+from downslope.tables.numbers import Marks
+from downslope.tables.options import DecimalMark, ReadOptions
+from downslope.tables.table import Table, stray_finding
+
+
+def type_frame(data: Any, *, known: Sequence[Column] = ()) -> Table:
+    """Type a pandas or Polars frame, or a 2-D array, by the rules for files. No row is dropped."""
+    frame = as_pandas(data)
+    frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
+    table = type_columns(frame, ReadOptions(), known)
+    for name, question in table.ambiguous.items():
+        if not known or name in match_known(list(frame.columns), known):
+            raise InputError(
+                f"{question.message} Convert the column first, or read the file with read_table."
+            )
+    return replace(table, reread=lambda: frame)
+
+
+def type_columns(
+    raw: pd.DataFrame,
+    options: ReadOptions,
+    known: Sequence[Column],
+    separator: str | None = None,
+    proven: DecimalMark | None = None,
+) -> Table:
+    """Type a frame with unique names, whose index holds the row numbers for messages."""
+    names = raw.columns.tolist()
+    stored = match_known(names, known)
+    typed: dict[str, Typed] = {}
+    guesses: dict[str, tuple[Column, Cells]] = {}
+    originals = dict(zip(names, columns_of(raw), strict=True))
+    for name, values in originals.items():
+        column = stored.get(name)
+        marks = Marks((*(column.missing if column else ()), *options.missing))
+        native = native_values(name, values, column)
+        if native is not None:
+            column = column or Column(name, "date" if native.dtype.kind == "M" else "number", decimal=proven)
+            native = marks.blank(native) if column.kind == "number" else native
+            typed[name] = Typed(replace(column, name=name, missing=marks.declared), native)
+            continue
+        cells = Cells.of(values, marks)
+        if column is None and isinstance(values, pd.Categorical):
+            typed[name] = read_categories(Column(name, "category", missing=marks.declared), cells)
+        else:
+            column = column or first_guess(name, cells)
+            guesses[name] = replace(column, name=name, missing=marks.declared), cells
+
+    settled, ambiguous = settle(guesses, options, separator, proven)
+    for name, (_, cells) in guesses.items():
+        if name in ambiguous:
+            typed[name] = Typed(Column(name, "text"), as_text(cells), finding=ambiguous[name])
+        else:
+            typed[name] = (read_known if name in stored else read_new)(settled[name], cells, raw.index)
+
+    ordered = [typed[name] if name in stored else _mark_counter(typed[name]) for name in names]
+    findings = (stray_finding(each.column, each.strays) if each.strays else each.finding for each in ordered)
+    return Table(
+        _assemble(raw, originals, ordered),
+        tuple(each.column for each in ordered),
+        findings=tuple(filter(None, findings)),
+        strays={each.column.name: each.strays for each in ordered if each.strays},
+        ambiguous=ambiguous,
+    )
+
+
+def _mark_counter(typed: Typed) -> Typed:
+    if typed.column.kind == "number" and counts_rows(typed.column.name, np.asarray(typed.values)):
+        return replace(typed, column=replace(typed.column, identifier=True))
+    return typed
+
+
+def _assemble(raw: pd.DataFrame, originals: dict[str, Values], ordered: list[Typed]) -> pd.DataFrame:
+    if all(each.values is originals[each.column.name] for each in ordered):
+        return raw.reset_index(drop=True)
+    return pd.DataFrame({each.column.name: each.values for each in ordered})

@@ -1,0 +1,150 @@
+"""A source's cells before typing, and clearing away the rows and columns that are not data."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from downslope.errors import InputError
+from downslope.tables.arrays import Values, columns_of
+from downslope.tables.cells import quoted, text_of
+from downslope.tables.labels import NO_VALUE, fold
+from downslope.tables.layout import is_value
+from downslope.tables.options import DecimalMark
+
+FOOTER_ROWS = 30
+
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|average:?|mean:?", re.IGNORECASE)
+_REMARK = re.compile(
+    r"[#*(©]|--|.*\w: |(\S+\s+){3}|(source|notes?|end|generated|exported|total)\b|\d+ r[eo]", re.I
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: pd.DataFrame  # columns by position; the index holds the source's row numbers
+    header: list[str] | None
+    notes: tuple[str, ...]
+    reread: Callable[[], pd.DataFrame]  # the same cells, none of them parsed
+    separator: str | None = None
+    proven: DecimalMark | None = None  # the decimal mark of the columns that are already numbers
+
+
+def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
+    """The data alone, and a note on each kind of row that was left out."""
+    cells, header = grid.cells, grid.header
+    columns = columns_of(cells)
+    sparse = _rows_with_at_most_one_cell(columns)
+    empty = {row for row, text in sparse.items() if not text}
+    repeats = _repeated_headers(columns, header)
+    remarks = _remarks(cells, sparse, repeats) if cells.shape[1] > 1 else set()
+    remarks |= _totals(cells, empty | remarks)
+
+    notes = [f"Left out {len(empty):,} empty row{'s' * (len(empty) > 1)}."] if empty else []
+    notes += [f"Left out a repeat of the header in row {cells.index[row]}." for row in sorted(repeats)[:5]]
+    for row in sorted(remarks)[:10]:
+        text = next(filter(None, map(text_of, cells.iloc[row])))
+        notes.append(f"Left out row {cells.index[row]}, which is not data: {quoted(text)}.")
+    if clutter := empty | repeats | remarks:
+        cells = cells.drop(index=cells.index[sorted(clutter)])
+    if cells.empty:
+        raise InputError(f"{source} has no rows of data. If its only row is data, use --header no.")
+    return _without_spare_columns(cells, header, source), notes
+
+
+def _has_text(values: Values) -> np.ndarray:
+    if values.dtype.kind in "iuf":
+        return ~np.isnan(values)
+    return np.array([bool(text_of(value)) for value in values.tolist()], dtype=bool)
+
+
+def _rows_with_at_most_one_cell(columns: list[Values]) -> dict[int, str]:
+    """Each such row's only text, by position. Numeric columns go first, as they rule rows out cheaply."""
+    rows = np.arange(len(columns[0]))
+    filled = np.zeros(len(rows), dtype=np.int8)
+    for values in sorted(columns, key=lambda values: values.dtype.kind not in "iuf"):
+        filled += _has_text(values[rows])
+        rows, filled = rows[filled < 2], filled[filled < 2]
+    texts = dict.fromkeys(rows.tolist(), "")
+    for values in columns:
+        for row in rows[_has_text(values[rows])].tolist():
+            texts[row] = text_of(values[row])
+    return texts
+
+
+def _repeated_headers(columns: list[Values], header: list[str] | None) -> set[int]:
+    named = [(values, fold(name)) for values, name in zip(columns, header or [], strict=False) if name]
+    if len(named) < 2 or any(values.dtype.kind in "iuf" for values, _ in named):
+        return set()
+    rows = np.arange(len(columns[0]))
+    for values, name in named:
+        rows = rows[[fold(text_of(value).lstrip("\ufeff")) == name for value in values[rows].tolist()]]
+    return set(rows.tolist()) if not all(is_value(name) for _, name in named) else set()
+
+
+def _remarks(cells: pd.DataFrame, sparse: dict[int, str], repeats: set[int]) -> set[int]:
+    """Lone texts that are titles of later sections, comments or footers."""
+    top = [[text_of(cell) for cell in row] for row in cells.iloc[:50, :20].to_numpy().tolist()]
+    first = next((place for place, column in enumerate(zip(*top, strict=True)) if any(column)), 0)
+    leading = [row[first] for position, row in enumerate(top) if position not in sparse and row[first]]
+    among_values = sum(map(is_value, leading)) > len(leading) / 2
+    if not leading or len(sparse) - sum(not text for text in sparse.values()) > max(
+        FOOTER_ROWS, len(cells) / 4
+    ):
+        return set()
+    footer = len(cells)
+    while footer - 1 in sparse:
+        footer -= 1
+    gap = next((row for row in range(footer, len(cells)) if not sparse[row]), len(cells))
+
+    def is_remark(row: int, text: str) -> bool:
+        if text_of(cells.iat[row, first]) != text or text.lower() in NO_VALUE:
+            return False
+        if among_values:
+            return not is_value(text) or (row >= footer and bool(re.match(r"\d+ r[eo]", text)))
+        heads_a_section = row + 1 in repeats or (row + 2 in repeats and sparse.get(row + 1) == "")
+        return heads_a_section or row > gap or text[0] == "#" or (row >= footer and bool(_REMARK.match(text)))
+
+    return {row for row, text in sparse.items() if text and is_remark(row, text)}
+
+
+def _totals(cells: pd.DataFrame, gone: set[int]) -> set[int]:
+    """Last rows that are labelled as a total, where no earlier row has that label."""
+    totals = set()
+    for row in range(len(cells) - 1, 1, -1):
+        if row in gone:
+            continue
+        texts = [text_of(cell) for cell in cells.iloc[row]]
+        place, label = next((place, text) for place, text in enumerate(texts) if text)
+        if not _TOTAL.fullmatch(label) or not any(text[:1] == "=" or is_value(text) for text in texts):
+            break
+        if (cells.iloc[:row, place].map(text_of).map(fold) == fold(label)).any():
+            break
+        totals.add(row)
+    return totals
+
+
+def _without_spare_columns(cells: pd.DataFrame, header: list[str] | None, source: str) -> pd.DataFrame:
+    """Drop columns with neither name nor cells. Without a header, only those at the right can go."""
+    names = header or []
+    keep = []
+    for position, values in enumerate(columns_of(cells)):
+        if position < len(names) and names[position]:
+            keep.append(position)
+        elif _has_text(values[:100]).any() or _has_text(values).any():
+            if header and position >= len(names):
+                row = cells.index[_has_text(values).argmax()]
+                raise too_many_cells(source, row, len(names))
+            keep.append(position)
+    if header is None:
+        keep = list(range(keep[-1] + 1))
+    return cells if len(keep) == cells.shape[1] else cells.iloc[:, keep]
+
+
+def too_many_cells(source: str, row: int | str, expected: int) -> InputError:
+    return InputError(
+        f"Row {row} of {source} has more than the {expected} cells that the table starts with. "
+        "Put quotes around any cell that holds the separator, or name the right one with --separator."
+    )

@@ -1,0 +1,89 @@
+"""Which spellings are the same label, and which mean that a cell is empty."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+BLANK, UNSEEN = -2, -1
+
+# Exact spellings, because Na is sodium and Nan is a name.
+NO_LABEL = frozenset(
+    ["", "?", "-", "--", "–", "—", "NA", "N/A", "n/a", "N.A.", "n.a.", "na", "NaN", "nan", "NULL", "null"]
+) | {"<NA>", "NaT", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+# Among numbers or dates, these words can mean nothing else either.
+NO_VALUE = frozenset(mark.lower() for mark in NO_LABEL) | {
+    *("none", "nil", "missing", "unknown", "(blank)", "(null)", "not available", "no data", "n.a", "n.d."),
+    *(".", "..", "...", "…", "---", "??", "???", "−", "-nan", "#na"),
+}
+
+_GENOTYPE = re.compile(r"(?:([a-z])\1+){1,4}")
+_INITIALS_OF_WORDS = set("ynmft")
+_RARE_SPELLING = 0.2
+
+
+class StoredNumber(str):
+    """The text of a cell that held a real number, so that no decimal mark is in doubt."""
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def choose_levels(counts: Mapping[str, int]) -> tuple[str, ...]:
+    """One spelling for each label, the commonest, from how often each text occurs."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    marks = marks_among(counts)
+    for text, count in counts.items():
+        if text not in marks:
+            spelling = tidy(text)
+            spellings[spelling.casefold()][spelling] += count
+    if any(len(group) > 1 and _case_is_a_code(key, group) for key, group in spellings.items()):
+        return tuple(sorted(spelling for group in spellings.values() for spelling in group))
+    return tuple(sorted(max(sorted(group), key=group.__getitem__) for group in spellings.values()))
+
+
+def marks_among(texts: Collection[str]) -> frozenset[str]:
+    """The marks for missing, less those that the other labels give a meaning: NA beside EU, - beside +."""
+    marks = NO_LABEL - {"-", "--"} if "+" in texts else NO_LABEL
+    if "NA" in texts:
+        others = [text for text in texts if text not in NO_LABEL]
+        if len(others) > 1 and all(len(text) == 2 and text.isalpha() and text.isupper() for text in others):
+            return marks - {"NA"}
+    return marks
+
+
+def _case_is_a_code(key: str, spellings: Counter[str]) -> bool:
+    """AA, Aa and aa are genotypes, and a and A can both be classes. Other words are the same in any case."""
+    if len(key) == 1 and key not in _INITIALS_OF_WORDS:
+        return min(spellings.values()) >= _RARE_SPELLING * spellings.total()
+    return _GENOTYPE.fullmatch(key) is not None
+
+
+class LevelIndex:
+    """Finds a text among a category's levels."""
+
+    def __init__(self, levels: Sequence[str]) -> None:
+        self.exact = {level: code for code, level in enumerate(levels)}
+        self._loose: dict[str | float, int] = {}
+        for code, level in enumerate(levels):
+            for key in {level.casefold(), _as_number(level)} - {None}:
+                self._loose[key] = UNSEEN if key in self._loose else code  # type: ignore[index]
+
+    def code(self, text: str) -> int:
+        """The level's position, or BLANK, or UNSEEN."""
+        if (code := self.exact.get(text, self.exact.get(tidy(text)))) is not None:
+            return code
+        if text in NO_LABEL:
+            return BLANK
+        # Other programs turn the code 007 into the number 7, and 1 into 1.0.
+        number = _as_number(text) if isinstance(text, StoredNumber) or text.endswith(".0") else None
+        return self._loose.get(fold(text) if number is None else number, UNSEEN)
+
+
+def _as_number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"-?\d{1,15}(\.\d+)?", text) else None

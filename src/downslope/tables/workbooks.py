@@ -1,0 +1,67 @@
+"""Spreadsheet workbooks: .xlsx, .xlsb, .xls and .ods."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from downslope.errors import InputError
+from downslope.tables import limits
+from downslope.tables.cells import text_of
+from downslope.tables.column import Column
+from downslope.tables.grid import Grid
+from downslope.tables.labels import fold
+from downslope.tables.layout import TOP_ROWS, find_layout
+from downslope.tables.options import ReadOptions
+
+
+def read_workbook(data: bytes, source: str, options: ReadOptions, known: Sequence[Column]) -> Grid:
+    try:
+        _check_size(data, source)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(book, source, options.sheet)
+        limits.check_shape(source, sheet.height, sheet.width)
+        rows = sheet.to_python()
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Cannot read {source} as a workbook: {error}. Save it again as .xlsx or CSV."
+        ) from error
+    top = [[text_of(cell) for cell in row] for row in rows[:TOP_ROWS]]
+    if not any(map(any, top)):
+        raise InputError(f"Sheet {sheet.name!r} of {source} is empty. Choose another with --sheet.")
+    above = sheet.start[0] if sheet.start else 0
+    layout = find_layout(top, options, known)
+    numbers = range(above + layout.start + 1, above + len(rows) + 1)
+    cells = pd.DataFrame(rows[layout.start :], index=numbers, columns=range(sheet.width), dtype=object)
+    others = ", ".join(repr(name) for name in book.sheet_names if name != sheet.name)
+    note = f"Read sheet {sheet.name!r}." + (f" --sheet chooses another: {others}." if others else "")
+    header = None if layout.header is None else top[layout.header]
+    return Grid(cells, header, (note, *layout.notes(top)), lambda: cells.map(_shown))
+
+
+def _shown(cell: object) -> str:
+    return cell if isinstance(cell, str) else str(text_of(cell))
+
+
+def _check_size(data: bytes, source: str) -> None:
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check(source, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
+
+
+def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None) -> CalamineSheet:
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is None:
+        hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
+        sheets = (book.get_sheet_by_name(name) for name in names if name not in hidden)
+        table = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), None)
+        return table or book.get_sheet_by_index(0)
+    choices = {str(number): name for number, name in enumerate(names, 1)} | {
+        fold(name): name for name in names
+    }
+    if fold(str(wanted)) not in choices:
+        raise InputError(f"{source} has no sheet {wanted!r}. Its sheets are {', '.join(map(repr, names))}.")
+    return book.get_sheet_by_name(choices[fold(str(wanted))])
