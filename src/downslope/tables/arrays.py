@@ -1,6 +1,6 @@
 """Getting at the columns of pandas frames, other frames and NumPy arrays."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from downslope.errors import InputError
 from downslope.tables.column import Column
 
-Values = np.ndarray | pd.api.extensions.ExtensionArray
+Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 
 
 def as_pandas(data: Any) -> pd.DataFrame:
@@ -23,7 +23,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
     array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
     if array.ndim != 2:
         raise InputError(
-            f"Expected a dataframe or a 2-D array of rows, but got {type(data).__name__} of shape {array.shape}."
+            f"Expected a dataframe or a 2-D array, but got {type(data).__name__} of shape {array.shape}."
         )
     return pd.DataFrame(array, columns=[f"x{position}" for position in range(array.shape[1])], copy=False)
 
@@ -66,6 +66,8 @@ def native_values(name: str, values: Values, known: Column | None) -> np.ndarray
         return None
     if kind == "m":
         return np.asarray(values) / np.timedelta64(1, "h")
+    if values.dtype == object and pd.api.types.infer_dtype(values) in ("floating", "mixed-integer-float"):
+        values, kind = np.where(pd.isna(values), np.nan, values).astype(float), "f"
     if kind not in "iuf" and not (kind == "b" and wanted):
         return None
     if not isinstance(values, np.ndarray):

@@ -37,11 +37,6 @@ class Cells:
         return np.bincount(self.codes, minlength=len(self.texts))
 
     @cached_property
-    def filled(self) -> np.ndarray:
-        """Which texts should hold a value, in a column of numbers or dates."""
-        return np.array([text.lower() not in NO_VALUE for text in self.texts])
-
-    @cached_property
     def sample(self) -> list[str]:
         """The filled cells of evenly spaced rows."""
         for codes in (self.codes[:: max(1, len(self.codes) // SAMPLE)].tolist(), range(len(self.texts))):

@@ -26,7 +26,9 @@ def settle(
     """
     columns = {name: column for name, (column, _) in guesses.items()}
     evidence: dict[str, tuple[Any, str | None]] = {
-        name: order_evidence(cells.texts) if column.kind == "date" else decimal_evidence(cells.texts)
+        name: order_evidence(cells.texts, options.date_order or column.date_order)
+        if column.kind == "date"
+        else decimal_evidence(cells.texts)
         for name, (column, cells) in guesses.items()
         if column.kind in _SETTING and column.unit != CLOCK
     }
@@ -60,8 +62,8 @@ def _question(column: Column, doubtful: str) -> Finding:
         return Finding(
             "ambiguous_column",
             f"Column {column.name!r} is ambiguous: all its dates, such as {quoted(doubtful)}, "
-            "can be read with the day first or the month first.",
-            "Say which with --date-order dmy or --date-order mdy (date_order= in read_table).",
+            "can be read in more than one order of day, month and year.",
+            "Say which with --date-order dmy, mdy or ymd (date_order= in read_table).",
         )
     return Finding(
         "ambiguous_column",

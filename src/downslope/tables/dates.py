@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from downslope.tables.options import DateOrder
 
+ENOUGH_EVIDENCE = 50  # cells
 CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -35,46 +36,52 @@ _PLAIN = [
         rf"{_NAME}[-/, ]+(?P<y>\d{{4}})",
     )
 ]
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def is_date(text: str) -> bool:
     return bool(_respell(text, "dmy") or _respell(text, "mdy"))
 
 
-def order_evidence(texts: Iterable[str], enough: int = 50) -> tuple[DateOrder | None, str | None]:
-    """The order that these cells prove, or else a cell that could be read in either."""
+def order_evidence(texts: Sequence[str], expected: DateOrder | None) -> tuple[DateOrder | None, str | None]:
+    """The order that these cells prove, or else a cell that could be read in more than one."""
     votes: Counter[DateOrder] = Counter()
     doubtful = None
-    for text in texts:
-        if text[4:5] == "-" and text[:4].isdecimal():
-            continue
-        if not (match := _IN_DOUBT.fullmatch(text.lower())):
-            continue
+    for match in _in_doubt(texts):
         first, second = int(match["a"]), int(match["b"])
-        if first > 31:
-            votes["ymd"] += enough // 10
-        elif max(first, second) > 12:
-            votes["dmy" if first > 12 else "mdy"] += 1
+        if max(first, second) > 12:
+            votes["ymd" if first > 31 else "dmy" if first > 12 else "mdy"] += 1
         elif first != second:
-            doubtful = doubtful or text
-        if votes.total() >= enough:
+            doubtful = doubtful or match[0]
+        if votes.total() >= ENOUGH_EVIDENCE:
             break
+    spread = list(_in_doubt(texts[:: len(texts) // 200 + 1]))
+    if spread and all(
+        len(each["y"]) == 2 and int(each["y"]) <= 31 and int(each["b"]) <= 12 for each in spread
+    ):
+        # 24-01-05 can start with its year. Years repeat more than days do.
+        if votes["ymd"]:
+            return "ymd", None
+        if expected == "ymd" or len({each["y"] for each in spread}) > 2 * len({each["a"] for each in spread}):
+            return None, spread[0][0]
     return (votes.most_common(1)[0][0], None) if votes else (None, doubtful)
+
+
+def _in_doubt(texts: Iterable[str]) -> Iterator[re.Match[str]]:
+    return filter(None, (_IN_DOUBT.fullmatch(text.lower()) for text in texts if not text[:4].isdecimal()))
 
 
 def parse_dates(texts: Sequence[str], order: DateOrder) -> np.ndarray:
     """Each text as datetime64[us], or NaT. A time with a zone is moved to UTC."""
-    dates = _from_iso([text if _ISO.match(text) else "" for text in texts])
-    others = np.flatnonzero(np.isnat(dates))
-    dates[others] = _from_iso([_respell(texts[position], order) for position in others.tolist()])
+    dates = from_iso([text if ISO_DATE.match(text) else "" for text in texts])
+    if others := [position for position in np.flatnonzero(np.isnat(dates)).tolist() if texts[position]]:
+        dates[others] = from_iso([_respell(texts[position], order) for position in others])
     return dates
 
 
-def _from_iso(texts: list[str]) -> np.ndarray:
-    dates = pd.to_datetime(
-        np.array(texts, dtype=object), format="ISO8601", errors="coerce", utc=True, cache=False
-    )
+def from_iso(texts: Sequence[str] | pd.api.extensions.ExtensionArray) -> np.ndarray:
+    cells = np.asarray(texts, dtype=object)
+    dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True, cache=False)
     return dates.tz_localize(None).to_numpy().astype("datetime64[us]")
 
 

@@ -24,6 +24,7 @@ from downslope.tables.kinds import (
 from downslope.tables.names import match_known, unique_names
 from downslope.tables.numbers import Marks
 from downslope.tables.options import DecimalMark, ReadOptions
+from downslope.tables.shortcuts import read_in_bulk
 from downslope.tables.table import Table, stray_finding
 
 
@@ -62,8 +63,11 @@ def type_columns(
             native = marks.blank(native) if column.kind == "number" else native
             typed[name] = Typed(replace(column, name=name, missing=marks.declared), native)
             continue
+        if not marks and (bulk := read_in_bulk(name, values, column)):
+            typed[name] = replace(bulk, column=replace(bulk.column, name=name))
+            continue
         cells = Cells.of(values, marks)
-        if column is None and isinstance(values, pd.Categorical):
+        if column is None and separator is None and isinstance(values, pd.Categorical):
             typed[name] = read_categories(Column(name, "category", missing=marks.declared), cells)
         else:
             column = column or first_guess(name, cells)
@@ -96,4 +100,4 @@ def _mark_counter(typed: Typed) -> Typed:
 def _assemble(raw: pd.DataFrame, originals: dict[str, Values], ordered: list[Typed]) -> pd.DataFrame:
     if all(each.values is originals[each.column.name] for each in ordered):
         return raw.reset_index(drop=True)
-    return pd.DataFrame({each.column.name: each.values for each in ordered})
+    return pd.DataFrame({each.column.name: each.values for each in ordered}, copy=False)

@@ -1,24 +1,29 @@
 """A source's cells before typing, and clearing away the rows and columns that are not data."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
+from downslope.findings import Finding
 from downslope.tables.arrays import Values, columns_of
-from downslope.tables.cells import quoted, text_of
+from downslope.tables.cells import quoted, some_of, text_of
 from downslope.tables.labels import NO_VALUE, fold
 from downslope.tables.layout import is_value
 from downslope.tables.options import DecimalMark
+from downslope.tables.separators import SPACE
 
 FOOTER_ROWS = 30
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|average:?|mean:?", re.IGNORECASE)
+_CREDIT = re.compile(
+    r"((sources?|notes?|quelle):|(generated|exported|printed)\b|end( of|$)|©|#( |$)).*", re.I
+)
 _REMARK = re.compile(
-    r"[#*(©]|--|.*\w: |(\S+\s+){3}|(source|notes?|end|generated|exported|total)\b|\d+ r[eo]", re.I
+    r"[#*(©`]|--|.*\w: |(\S+\s+){3}|(source|notes?|end|generated|exported|total)\b|\d+ r[eo]", re.I
 )
 
 
@@ -30,6 +35,7 @@ class Grid:
     reread: Callable[[], pd.DataFrame]  # the same cells, none of them parsed
     separator: str | None = None
     proven: DecimalMark | None = None  # the decimal mark of the columns that are already numbers
+    short: tuple[int, ...] = ()  # the numbers of rows that end early
 
 
 def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
@@ -40,7 +46,7 @@ def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
     empty = {row for row, text in sparse.items() if not text}
     repeats = _repeated_headers(columns, header)
     remarks = _remarks(cells, sparse, repeats) if cells.shape[1] > 1 else set()
-    remarks |= _totals(cells, empty | remarks)
+    remarks |= _footer(cells, empty | remarks)
 
     notes = [f"Left out {len(empty):,} empty row{'s' * (len(empty) > 1)}."] if empty else []
     notes += [f"Left out a repeat of the header in row {cells.index[row]}." for row in sorted(repeats)[:5]]
@@ -54,9 +60,26 @@ def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
     return _without_spare_columns(cells, header, source), notes
 
 
+def short_rows(grid: Grid, kept: pd.Index, source: str) -> Iterator[Finding]:
+    if not (numbers := tuple(str(number) for number in grid.short if number in kept)):
+        return
+    message = f"{source} has too few cells in row {some_of(numbers)}."
+    if grid.separator == SPACE:
+        raise InputError(f"{message} With spaces between cells, a missing one needs a mark such as NA.")
+    yield Finding(
+        "short_rows",
+        f"{message} The last columns were left blank there.",
+        "Check for a lost cell or a file cut short.",
+    )
+
+
 def _has_text(values: Values) -> np.ndarray:
     if values.dtype.kind in "iuf":
         return ~np.isnan(values)
+    if isinstance(values, pd.Categorical):
+        return np.append(_has_text(values.categories.array), False)[values.codes]
+    if isinstance(values.dtype, pd.StringDtype):
+        return (pd.Series(values).str.strip().str.len() > 0).to_numpy()
     return np.array([bool(text_of(value)) for value in values.tolist()], dtype=bool)
 
 
@@ -65,7 +88,7 @@ def _rows_with_at_most_one_cell(columns: list[Values]) -> dict[int, str]:
     rows = np.arange(len(columns[0]))
     filled = np.zeros(len(rows), dtype=np.int8)
     for values in sorted(columns, key=lambda values: values.dtype.kind not in "iuf"):
-        filled += _has_text(values[rows])
+        filled += _has_text(values if len(rows) == len(values) else values[rows])
         rows, filled = rows[filled < 2], filled[filled < 2]
     texts = dict.fromkeys(rows.tolist(), "")
     for values in columns:
@@ -110,20 +133,25 @@ def _remarks(cells: pd.DataFrame, sparse: dict[int, str], repeats: set[int]) -> 
     return {row for row, text in sparse.items() if text and is_remark(row, text)}
 
 
-def _totals(cells: pd.DataFrame, gone: set[int]) -> set[int]:
-    """Last rows that are labelled as a total, where no earlier row has that label."""
-    totals = set()
+def _footer(cells: pd.DataFrame, gone: set[int]) -> set[int]:
+    """Last rows of several cells that are labelled as a total or a credit, where no earlier row is."""
+    footer = set()
     for row in range(len(cells) - 1, 1, -1):
         if row in gone:
             continue
         texts = [text_of(cell) for cell in cells.iloc[row]]
         place, label = next((place, text) for place, text in enumerate(texts) if text)
-        if not _TOTAL.fullmatch(label) or not any(text[:1] == "=" or is_value(text) for text in texts):
+        if _TOTAL.fullmatch(label) and any(text[:1] == "=" or is_value(text) for text in texts):
+            pattern = _TOTAL
+        elif place == 0 and _CREDIT.fullmatch(label) and len(texts) > 1:
+            pattern = _CREDIT
+        else:
             break
-        if (cells.iloc[:row, place].map(text_of).map(fold) == fold(label)).any():
+        earlier = cells.iloc[: max(2, row - 5), place].unique()
+        if any(pattern.fullmatch(text_of(cell)) for cell in earlier):
             break
-        totals.add(row)
-    return totals
+        footer.add(row)
+    return footer
 
 
 def _without_spare_columns(cells: pd.DataFrame, header: list[str] | None, source: str) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from downslope.tables.column import Column
 from downslope.tables.dates import is_date, parse_dates
 from downslope.tables.labels import BLANK, NO_LABEL, UNSEEN, choose_levels
 from downslope.tables.names import named_like_counter, named_like_id
-from downslope.tables.numbers import Marks, common_unit, parse_numbers, unit_of
+from downslope.tables.numbers import LARGEST_EXACT, Marks, common_unit, is_currency, parse_numbers, unit_of
 
 STRAY_SHARE = 0.2  # of a column's filled cells; up to half if they are the same few texts
 FEW_STRAY_TEXTS = 5
@@ -23,6 +24,7 @@ UNIQUE_SHARE = 0.9
 ROWS_TO_CALL_UNIQUE = 10
 
 _CODE = re.compile(r"0\d{2,}|\d{20,}")
+_INTEGER = re.compile(r"-?\d{0,19}")
 
 
 @dataclass(frozen=True)
@@ -40,23 +42,25 @@ def first_guess(name: str, cells: Cells) -> Column:
     sample = Counter(cells.sample)
     if not sample:
         return Column(name, "number" if NO_LABEL.issuperset(cells.texts) else "category")
-    half = sample.total() / 2
-    numeric = {text: count for text, count in sample.items() if re.search(r"\d", text)}
-    dated = sum(count for text, count in numeric.items() if is_date(text))
-    units = [
-        unit for text, count in numeric.items() if (unit := unit_of(text)) is not None for _ in range(count)
-    ]
-    if dated >= half and dated >= len(units):
+    digits = [text for text in sample if re.search(r"\d", text)]
+    dates = [text for text in digits if is_date(text)]
+    units = {text: unit for text in digits if (unit := unit_of(text)) is not None}
+
+    def prevail(texts: Collection[str]) -> bool:
+        varied = len(texts) > FEW_NUMBERS and len(sample) - len(texts) <= FEW_STRAY_TEXTS
+        return varied or sum(sample[text] for text in texts) >= sample.total() / 2
+
+    if prevail(dates) and len(dates) >= 0.9 * len(units):  # 10.03.04 is a time too
         return Column(name, "date")
-    if len(units) >= half and len(set(units)) <= FEW_UNITS and not _are_codes(cells.texts):
-        return Column(name, "number", unit=common_unit(units))
+    if prevail(units) and len(set(units.values())) <= FEW_UNITS and not _are_codes(cells.texts):
+        return Column(name, "number", unit=common_unit(units.values()))
     return Column(name, "category")
 
 
 def read_new(guess: Column, cells: Cells, rows: pd.Index) -> Typed:
     if guess.kind == "category":
         return _read_labels(guess, cells)
-    values = parse(guess, cells.texts)
+    values = _parse(guess, cells.texts)
     unread = cells.unread(values)
     strays = cells.describe(unread, rows)
     if not strays or _are_strays(cells.counts[unread], cells.counts[~np.isnan(values)]):
@@ -77,11 +81,19 @@ def read_known(column: Column, cells: Cells, rows: pd.Index) -> Typed:
         unseen = _counted(cells, [column.level_index.code(text) == UNSEEN for text in cells.texts])
         levels = tuple(sorted({*column.levels, *choose_levels(unseen)}))
         return _typed_labels(replace(column, levels=levels) if unseen else column, cells)
-    values = parse(column, cells.texts)
+    values = _parse(replace(column, unit=_unit_here(column, cells)), cells.texts)
     return _typed_values(column, cells, values, cells.describe(cells.unread(values), rows))
 
 
-def parse(column: Column, texts: list[str]) -> np.ndarray:
+def _unit_here(column: Column, cells: Cells) -> str:
+    """The stored unit, unless these cells all leave it out, or add a currency to what had none."""
+    units = set(map(unit_of, cells.sample)) - {None, ""} if column.kind == "number" else set()
+    if len(units) == 1 and not column.unit and is_currency(unit := str(units.pop())):
+        return unit
+    return column.unit if units else ""
+
+
+def _parse(column: Column, texts: list[str]) -> np.ndarray:
     if column.kind == "date":
         return parse_dates(texts, column.date_order or "dmy")
     return parse_numbers(texts, column.decimal or ".", column.unit)
@@ -118,7 +130,7 @@ def _are_codes(texts: list[str]) -> bool:
 def _are_strays(unread: np.ndarray, read: np.ndarray) -> bool:
     """Whether the unread texts are slips among values, from how often each text occurs."""
     share = unread.sum() / (unread.sum() + read.sum())
-    if len(read) <= FEW_NUMBERS and unread.max() > 2 and share > 0.02:
+    if len(read) <= FEW_NUMBERS and unread.sum() > 2 and share > 0.02:
         return False
     return bool(share <= STRAY_SHARE or (share < 0.5 and len(unread) <= FEW_STRAY_TEXTS))
 
@@ -127,7 +139,7 @@ def _typed_values(column: Column, cells: Cells, values: np.ndarray, strays: tupl
     if column.kind == "date":
         return Typed(column, values[cells.codes], strays)
     numbers = Marks(column.missing).blank(values)[cells.codes]
-    if np.abs(numbers).max(initial=0) >= 2**53 and all(text.isdecimal() for text in cells.texts[:-1]):
+    if np.abs(numbers).max(initial=0) >= LARGEST_EXACT and all(map(_INTEGER.fullmatch, cells.texts)):
         # Long IDs would lose their last digits as floats.
         exact = np.array([int(text or 0) for text in cells.texts])
         return Typed(column, exact[cells.codes] if exact.dtype.kind == "i" else numbers, strays)

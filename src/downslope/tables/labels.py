@@ -31,7 +31,7 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def choose_levels(counts: Mapping[str, int]) -> tuple[str, ...]:
@@ -40,8 +40,7 @@ def choose_levels(counts: Mapping[str, int]) -> tuple[str, ...]:
     marks = marks_among(counts)
     for text, count in counts.items():
         if text not in marks:
-            spelling = tidy(text)
-            spellings[spelling.casefold()][spelling] += count
+            spellings[fold(text)][tidy(text)] += count
     if any(len(group) > 1 and _case_is_a_code(key, group) for key, group in spellings.items()):
         return tuple(sorted(spelling for group in spellings.values() for spelling in group))
     return tuple(sorted(max(sorted(group), key=group.__getitem__) for group in spellings.values()))
@@ -71,13 +70,15 @@ class LevelIndex:
         self.exact = {level: code for code, level in enumerate(levels)}
         self._loose: dict[str | float, int] = {}
         for code, level in enumerate(levels):
-            for key in {level.casefold(), _as_number(level)} - {None}:
+            for key in {fold(level), _as_number(level)} - {None}:
                 self._loose[key] = UNSEEN if key in self._loose else code  # type: ignore[index]
 
     def code(self, text: str) -> int:
         """The level's position, or BLANK, or UNSEEN."""
-        if (code := self.exact.get(text, self.exact.get(tidy(text)))) is not None:
-            return code
+        if text in self.exact:
+            return self.exact[text]
+        if tidy(text) in self.exact:
+            return self.exact[tidy(text)]
         if text in NO_LABEL:
             return BLANK
         # Other programs turn the code 007 into the number 7, and 1 into 1.0.

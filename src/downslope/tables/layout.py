@@ -15,9 +15,15 @@ from downslope.tables.numbers import unit_of
 from downslope.tables.options import ReadOptions
 
 TOP_ROWS = 100
+PREAMBLE_ROWS = 15
 COLUMNS_EXAMINED = 200
 
 Row = list[str]
+
+_UNIT = re.compile(
+    r"|[\[(].*[\])]|[-%$€£]|°.*|\w{1,3}/\w{1,3}|[kcmµM]?(g|m|l|L|s|V|A|W|Wh|Pa|Hz|N)[²³]?"
+    r"|h|min|sec|(hour|day|week|month|year|unit)s|count|pcs|ppm|bar|USD|EUR|GBP"
+)
 
 
 @dataclass(frozen=True)
@@ -46,29 +52,36 @@ def is_value(text: str) -> bool:
 
 def find_layout(rows: Sequence[Row], options: ReadOptions, known: Sequence[Column]) -> Layout:
     """Place the header and the data, from the stripped cells of the top rows, which are not all empty."""
-    rows = rows[:TOP_ROWS]
+    first = next(position for position, row in enumerate(rows) if any(row))
+    rows = rows[: first + TOP_ROWS]
     wide = _wide_rows(rows)
-    stored = {fold(column.name) for column in known}
     if options.header in (False, "no"):
         return Layout(None, wide[0])
-    named = {
-        position: len(stored.intersection(map(fold, rows[position])))
-        for position in range(len(rows))
-        if stored
-    }
-    best = max(named, key=named.__getitem__, default=None)
     value_columns = _value_columns([rows[position] for position in wide])
     leading = list(takewhile(lambda position: _words_over_values(rows[position], rows, value_columns), wide))
-    if best is not None and named[best] > max(1, len(stored) / 2):
-        header = best
-    elif leading:
-        header = _header_among(rows, leading)
-    elif options.header or _is_header(rows, wide, value_columns, known):
+    candidates = leading + _after_a_preamble(rows, wide, value_columns)
+    header = _row_of_known_names(rows, known)
+    if header is None and candidates:
+        header = _header_among(rows, candidates, value_columns)
+    elif header is None:
+        if not (options.header or _is_header(rows, wide, value_columns, known)):
+            return Layout(None, wide[0])
         header = wide[0]
+    below = rows[header + 1] if header + 2 < len(rows) else []
+    if header + 1 in leading:
+        units = _are_units(below) or (len(value_columns) > 1 and _all_words(below, value_columns))
     else:
-        return Layout(None, wide[0])
-    units = header + 1 in leading and _is_units_row(rows[header + 1], value_columns)
+        units = len(below) > 1 and all(re.fullmatch(r":?[-=]+:?", cell) for cell in below)
     return Layout(header, header + 1 + units)
+
+
+def _row_of_known_names(rows: Sequence[Row], known: Sequence[Column]) -> int | None:
+    stored = {fold(column.name) for column in known}
+    enough = max(1, len(stored) / 2)
+    found = (
+        at for at, row in enumerate(rows) if stored and len(stored.intersection(map(fold, row))) > enough
+    )
+    return next(found, None)
 
 
 def _filled(row: Row) -> int:
@@ -115,19 +128,40 @@ def _words_over_values(row: Row, rows: Sequence[Row], value_columns: list[int]) 
     )
 
 
-def _header_among(rows: Sequence[Row], leading: list[int]) -> int:
-    """The fullest row; of equals, the first after the last gap, since a gap ends a title."""
-
-    def rank(position: int) -> tuple[int, int, int]:
-        words = sum(bool(cell) and not is_value(cell) for cell in rows[position])
-        gaps = sum(not any(row) for row in rows[:position])
-        return words + (not rows[position][0]), gaps, -position
-
-    return max(leading, key=rank)
+def _all_words(row: Row, value_columns: list[int]) -> bool:
+    cells = [row[place] for place in value_columns if place < len(row)]
+    return any(cell.lower() not in NO_VALUE for cell in cells) and not any(
+        re.match(r"\W*\d", cell) for cell in cells
+    )
 
 
-def _is_units_row(row: Row, value_columns: list[int]) -> bool:
-    return len(value_columns) > 1 and not any(re.search(r"^\W*\d", cell) for cell in row)
+def _after_a_preamble(rows: Sequence[Row], wide: list[int], value_columns: list[int]) -> list[int]:
+    """Rows of words that follow a few lines of "name, value" and a gap."""
+    return [
+        position
+        for position in wide[1 : min(PREAMBLE_ROWS, len(wide) // 2 + 1)]
+        if not any(rows[position - 1])
+        and _all_words(rows[position], value_columns)
+        and rows[position] not in rows[:position]
+    ]
+
+
+def _header_among(rows: Sequence[Row], candidates: list[int], value_columns: list[int]) -> int:
+    """The row with the most names. Titles stand above it, and units below."""
+    width = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
+
+    def rank(position: int) -> tuple[int, ...]:
+        row = rows[position]
+        names = {cell for cell in row if cell and not is_value(cell)}
+        gaps = sum(not any(above) for above in rows[:position])
+        sure = len(value_columns) > 1 and _all_words(row, value_columns) and not _are_units(row)
+        return not any(row[width:]), len(names) + (not row[0]), gaps, position if sure else -position
+
+    return max(candidates, key=rank)
+
+
+def _are_units(row: Row) -> bool:
+    return not any(map(is_value, row)) and sum(bool(_UNIT.fullmatch(cell)) for cell in row) > len(row) / 2
 
 
 def _is_header(

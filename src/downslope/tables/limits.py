@@ -12,7 +12,7 @@ WORKBOOK_CELLS = 50_000_000
 def check(source: str, amount: int, limit: int, what: str) -> None:
     if amount > limit:
         raise InputError(
-            f"{source} is too large: it has {amount:,} {what} or more, and the limit is {limit:,}. "
+            f"{source} is too large: it has about {amount:,} {what}, and the limit is {limit:,}. "
             "Use a part of it."
         )
 

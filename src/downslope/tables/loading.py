@@ -1,30 +1,29 @@
 """From a file to a table: open it, clear the clutter, type the columns."""
 
-import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from downslope.errors import DownslopeWarning, InputError
 from downslope.files import PathLike
-from downslope.tables import limits
 from downslope.tables.column import Column
 from downslope.tables.delimited import read_delimited
 from downslope.tables.frames import type_columns
-from downslope.tables.grid import Grid, clear_clutter
+from downslope.tables.grid import Grid, clear_clutter, short_rows
 from downslope.tables.names import find_column, numbered_names, unique_names
 from downslope.tables.options import ReadOptions
 from downslope.tables.parquet import read_parquet
 from downslope.tables.remarks import column_notes, missing_codes
+from downslope.tables.sources import Source
 from downslope.tables.table import Table
 from downslope.tables.workbooks import read_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET_SIGNATURE = b"PAR1\x15"  # with the first byte of a page, as PAR1 could be a column's name
 
 
 def read_table(source: PathLike, **options: Any) -> pd.DataFrame:
@@ -52,39 +51,30 @@ def load_table(
     Columns named in `known` get their stored types. An ambiguous column is an error if it is `needed`
     (all are, unless listed) and not `ignored`; otherwise it stays text.
     """
-    name = "standard input" if source == "-" else Path(source).name
-    data = _read_bytes(source, name)
-    if options.sheet is not None and not data.startswith(_WORKBOOK_SIGNATURES):
-        raise InputError(
-            f"{name} is not a workbook, so it has no sheet {options.sheet!r}. Leave out --sheet."
-        )
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or name.endswith(".parquet")):
-        raw = read_parquet(data, name)
-        table = replace(type_columns(raw, options, known), reread=lambda: raw.reset_index(drop=True))
-    else:
-        read = read_workbook if data.startswith(_WORKBOOK_SIGNATURES) else read_delimited
-        table = _type_grid(read(data, name, options, known), name, options, known)
+    opened = Source.open(source)
+    table = _read(opened, options, known)
     _refuse_ambiguity(table, needed, ignored)
     notes, findings = (*table.notes, *column_notes(table.columns)), (*table.findings, *missing_codes(table))
-    return replace(table, source=name, notes=notes, findings=findings)
+    return replace(table, source=opened.name, notes=notes, findings=findings)
 
 
-def _read_bytes(source: PathLike, name: str) -> bytes:
-    try:
-        if source == "-":
-            data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-        else:
-            limits.check(name, Path(source).stat().st_size, limits.FILE_BYTES, "bytes")
-            with Path(source).open("rb") as file:
-                data = file.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror or error}.") from error
-    limits.check(name, len(data), limits.FILE_BYTES, "bytes")
-    return data
+def _read(source: Source, options: ReadOptions, known: Sequence[Column]) -> Table:
+    if source.head.startswith(_WORKBOOK_SIGNATURES):
+        return _type_grid(
+            read_workbook(source.read_bytes(), source.name, options, known), source, options, known
+        )
+    if options.sheet is not None:
+        raise InputError(
+            f"{source.name} is not a workbook, so it has no sheet {options.sheet!r}. Leave out --sheet."
+        )
+    if source.head.startswith(_PARQUET_SIGNATURE):
+        raw = read_parquet(source.read_bytes(), source.name)
+        return replace(type_columns(raw, options, known), reread=lambda: raw.reset_index(drop=True))
+    return _type_grid(read_delimited(source, options, known), source, options, known)
 
 
-def _type_grid(grid: Grid, source: str, options: ReadOptions, known: Sequence[Column]) -> Table:
-    cells, notes = clear_clutter(grid, source)
+def _type_grid(grid: Grid, source: Source, options: ReadOptions, known: Sequence[Column]) -> Table:
+    cells, notes = clear_clutter(grid, source.name)
     rows, places, reread = cells.index, cells.columns, grid.reread
     names = (
         numbered_names(len(places)) if grid.header is None else unique_names(grid.header[at] for at in places)
@@ -93,6 +83,7 @@ def _type_grid(grid: Grid, source: str, options: ReadOptions, known: Sequence[Co
     return replace(
         table,
         notes=(*grid.notes, *notes),
+        findings=(*short_rows(grid, rows, source.name), *table.findings),
         reread=lambda: reread().loc[rows, places].set_axis(names, axis=1).reset_index(drop=True),
     )
 

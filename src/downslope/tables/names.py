@@ -12,7 +12,8 @@ NAMES_SHOWN = 12
 
 _ID = re.compile(r"(?i:unnamed: \d+|(.*[\W_])?(id|uuid)|id[\W_].*|row[\W_]?(id|names?))|.*[a-z](Id|ID)")
 _COUNTER = re.compile(
-    r"index|idx|level_0|instant|#|(no|nr)\.?|(row|record|obs|serial|sr?|sl)[\W_]*(no|nr|num|number|index)?\.?",
+    r"index|idx|level_0|instant|#|row|record|obs|serial|(no|nr)\.?"
+    r"|(row|record|obs|serial|s[rl]?)[\W_]*(no|nr|num|number|index)\.?",
     re.IGNORECASE,
 )
 

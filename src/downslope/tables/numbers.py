@@ -12,12 +12,15 @@ from downslope.tables.labels import StoredNumber
 from downslope.tables.options import DecimalMark
 
 CLOCK = "h:mm"  # the unit of times of day and durations, which are read as hours
+LARGEST_EXACT = 2**53  # floats hold every whole number below this
 
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿₫₦₱]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|kr\.?)"
 _NUMBER = re.compile(
     rf"""'?(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<currency>{_CURRENCY})?\s*(?P<inner>[-+−–(])?
     (?P<digits>\d{{1,3}}(?:[\s'’]\d{{3}})+(?:[.,]\d*)?|[.,]?\d[\d.,]*)(?P<exponent>[eE][-+]?\d+)?
-    (?P<minus>-(?![^\W\d]))?\s*(?P<unit>{_CURRENCY}|[%‰]|(?:°\s?|[^\W\d_])[^\s()]{{0,15}}(?:\ [a-z.]{{1,6}})?|°)?
+    (?P<minus>-(?![^\W\d]))?\s*
+    (?P<unit>{_CURRENCY}|[%‰]|(?:°\s?|[^\W\d_])[^\s()]{{0,15}}(?:\ [a-z.]{{1,6}})?|°)?
     (?P<close>\))?""",
     re.VERBOSE,
 )
@@ -49,13 +52,13 @@ class Written(NamedTuple):
 
 
 def take_apart(text: str) -> Written | None:
-    if not (match := _NUMBER.fullmatch(text)):
+    if not (match := _NUMBER.fullmatch(text if text.isascii() else text.translate(_FULL_WIDTH))):
         return None
     opened, sign, currency, inner, digits, exponent, minus, unit, closed = match.groups("")
     if bool(opened or inner == "(") != bool(closed) or (sign and inner) or unit in _ORDINALS:
         return None
-    if re.search(r"\d", unit[:-1]) or (unit[-1:].isdecimal() and not match["unit"].endswith(("m2", "m3"))):
-        return None  # a code, such as 4F2A
+    if unit and re.search(r"(?<!m)\d|\d.", unit):
+        return None  # a code, such as 4F2A; m2 and m3 are units
     negative = closed or minus or (sign or inner) not in ("", "+")
     return Written("-" if negative else "", re.sub(r"[\s'’]", "", digits), exponent, currency + unit)
 
@@ -78,7 +81,11 @@ def unit_of(text: str) -> str | None:
 def common_unit(units: Iterable[str]) -> str:
     """The unit of most cells. A currency on a few, beside bare numbers, is the currency of all."""
     ranked = [unit for unit, _ in Counter(units).most_common(2)]
-    return ranked[-1] if ranked[0] == "" and re.fullmatch(_CURRENCY, ranked[-1]) else ranked[0]
+    return ranked[-1] if ranked[0] == "" and is_currency(ranked[-1]) else ranked[0]
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(_CURRENCY, unit) is not None
 
 
 def decimal_evidence(texts: Iterable[str], enough: int = 50) -> tuple[DecimalMark | None, str | None]:
@@ -111,15 +118,15 @@ def parse_numbers(texts: Sequence[str], decimal: DecimalMark, unit: str) -> np.n
 
 
 def _parse(text: str, decimal: DecimalMark, unit: str, bare_allowed: bool) -> float:
-    if isinstance(text, StoredNumber):
+    if isinstance(text, StoredNumber) or text == "0":
         return float(text)
+    if unit == CLOCK:
+        return hours_of(text)
     if bare_allowed and "_" not in text and (decimal == "." or "." not in text):
         try:
             return float(text if decimal == "." else text.replace(",", "."))
         except ValueError:
             pass
-    if unit == CLOCK:
-        return hours_of(text)
     written = take_apart(text)
     if written and (written.unit.rstrip(".") == unit.rstrip(".") or (bare_allowed and not written.unit)):
         return written.value(decimal)

@@ -55,6 +55,7 @@ def _suspects(values: np.ndarray) -> Iterator[tuple[str, int]]:
         if len(others) < 5 or (count < 2 and abs(extreme) < 999):
             continue
         gap, spread = np.abs(others - extreme).min(), np.ptp(others)
-        only_negative = extreme < 0 <= others.min() and (extreme < -9 or spread > 10) and count > 2
+        stands_out = extreme < -9 or (spread > 10 and count > 2 * (others == others.min()).sum())
+        only_negative = extreme < 0 <= others.min() and count > 2 and stands_out
         if spread > 0 and (only_negative or gap > spread * (1 if abs(extreme) > 9 else 2)):
             yield code, count

@@ -4,10 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from downslope.errors import InputError
-from downslope.tables.layout import TOP_ROWS, is_value
+from downslope.tables.layout import TOP_ROWS, Row, is_value
 
 SPACE, NONE = " ", "\x1f"  # runs of spaces and tabs; a single column
 NAMES = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", SPACE: "spaces"}
@@ -24,20 +25,16 @@ def choose_separator(lines: list[str], given: str | None) -> str:
     return max([*NAMES, NONE], key=lambda separator: _merit(lines, separator))
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
-    """Each row's stripped cells, with the number of lines read up to its end."""
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     if separator == SPACE:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            yield [cell.strip() for cell in row], reader.line_num
-    except csv.Error:  # a cell too long for this reader; the rows above it are enough to go by
-        return
+    with suppress(csv.Error):  # a cell too long for this reader; the rows above it are enough to go by
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            yield [cell.strip() for cell in row]
 
 
 def _merit(lines: list[str], separator: str) -> float:
-    rows = [row for row, _ in islice(split_rows(lines, separator), TOP_ROWS) if any(row)]
+    rows = [row for row in islice(split_rows(lines, separator), TOP_ROWS) if any(row)]
     if not rows:
         return 0
     width, agreeing = max(

@@ -28,7 +28,7 @@ class Table:
         return self.columns[names.index(find_column(names, name))]
 
     def require_clean(self, name: str) -> None:
-        """Refuse a column that must be right in every row, such as a target, if any cell was not understood."""
+        """Refuse a column that must be right in every row, such as a target, if any cell was unread."""
         column = self.column(name)
         if column.name in self.ambiguous:
             raise InputError(str(self.ambiguous[column.name]))

@@ -1,7 +1,9 @@
 """Spreadsheet workbooks: .xlsx, .xlsb, .xls and .ods."""
 
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Sequence
 
 import pandas as pd
@@ -16,6 +18,10 @@ from downslope.tables.labels import fold
 from downslope.tables.layout import TOP_ROWS, find_layout
 from downslope.tables.options import ReadOptions
 
+# Filled cells, which are not self-closing. Columns A to Z cannot pass the limit.
+_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d{1,9}"[^<>/]*>')
+_ROW = re.compile(rb' r="[A-Z]{1,3}(\d{1,9})"[^<>/]*>')
+
 
 def read_workbook(data: bytes, source: str, options: ReadOptions, known: Sequence[Column]) -> Grid:
     try:
@@ -24,7 +30,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions, known: Sequenc
         sheet = _choose_sheet(book, source, options.sheet)
         limits.check_shape(source, sheet.height, sheet.width)
         rows = sheet.to_python()
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"Cannot read {source} as a workbook: {error}. Save it again as .xlsx or CSV."
         ) from error
@@ -46,10 +52,24 @@ def _shown(cell: object) -> str:
 
 
 def _check_size(data: bytes, source: str) -> None:
-    if data.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check(source, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        limits.check(
+            source, sum(each.file_size for each in members), limits.WORKBOOK_BYTES, "bytes when unpacked"
+        )
+        for member in members:
+            # A sheet is loaded as a full rectangle, so one far cell in a tiny file could take all the memory.
+            if member.filename.endswith(".xml"):
+                span = _cells_spanned(archive.read(member))
+                limits.check(source, span, limits.WORKBOOK_CELLS, "cells between the corners of a sheet")
+
+
+def _cells_spanned(xml: bytes) -> int:
+    letters = max(set(_FAR_COLUMN.findall(xml)), key=lambda name: (len(name), name), default=b"")
+    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+    return columns and columns * max(map(int, _ROW.findall(xml)))
 
 
 def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None) -> CalamineSheet:
