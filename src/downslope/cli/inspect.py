@@ -1,8 +1,6 @@
 """`downslope inspect`: how a table is read."""
 
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 from downslope.cli.options import Json
 from downslope.cli.output import print_findings, print_json, print_paragraph
@@ -16,7 +14,7 @@ LONGEST_LABEL = 20
 
 
 def inspect(
-    data: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    data: str,
     /,
     *,
     reading: Reading = Reading(),  # noqa: B008 (frozen)

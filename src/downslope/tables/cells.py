@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from downslope.tables.arrays import Values
 from downslope.tables.labels import NO_VALUE, StoredNumber
 from downslope.tables.numbers import Marks
 
@@ -22,15 +23,13 @@ class Cells:
     codes: np.ndarray  # (rows,) positions in texts
 
     @classmethod
-    def of(cls, values: np.ndarray | pd.api.extensions.ExtensionArray, marks: Marks) -> "Cells":
-        try:
-            codes, distinct = pd.factorize(values)
-        except TypeError:  # lists and the like cannot be hashed
-            codes, distinct = pd.factorize(np.array([text_of(value) for value in values], dtype=object))
+    def of(cls, values: Values, marks: Marks) -> "Cells":
+        codes, distinct = _factorize(values)
         texts = [value.strip() if type(value) is str else text_of(value) for value in distinct.tolist()]
         if marks:
             texts = ["" if text in marks else text for text in texts]
-        return cls([*texts, ""], np.where(codes < 0, len(texts), codes))
+        codes[codes < 0] = len(texts)
+        return cls([*texts, ""], codes)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -57,6 +56,17 @@ class Cells:
         rows = np.flatnonzero(chosen[self.codes])
         places = zip(self.codes[rows].tolist(), row_numbers[rows].tolist(), strict=True)
         return tuple(f"{quoted(self.texts[code])} in row {row}" for code, row in places)
+
+
+def _factorize(values: Values) -> tuple[np.ndarray, Values]:
+    if isinstance(values, pd.Categorical):
+        codes = values.codes.astype(np.intp)
+        if np.bincount(codes + 1, minlength=len(values.categories) + 1)[1:].all():
+            return codes, values.categories.array
+    try:
+        return pd.factorize(values)
+    except TypeError:  # lists and the like cannot be hashed
+        return pd.factorize(np.array([text_of(value) for value in values], dtype=object))
 
 
 def text_of(value: object) -> str:

@@ -7,24 +7,30 @@ from pathlib import Path
 
 from downslope.errors import InputError
 from downslope.tables import limits
+from downslope.tables.arrays import column_at
 from downslope.tables.column import Column
-from downslope.tables.grid import Grid
+from downslope.tables.grid import Grid, has_text
 from downslope.tables.layout import Row, find_layout
 from downslope.tables.names import match_known, numbered_names, unique_names
 from downslope.tables.options import ReadOptions
 from downslope.tables.parser import Parser
-from downslope.tables.separators import NAMES, choose_separator, split_rows
+from downslope.tables.separators import NAMES, SPACE, choose_separator, split_rows
 from downslope.tables.sources import HEAD_BYTES, Source
 
 
 def read_delimited(source: Source, options: ReadOptions, known: Sequence[Column]) -> Grid:
-    if source.path and not options.encoding:
-        # pandas reads a large UTF-8 file straight from the disk, on all cores.
+    if not options.encoding:
+        # pandas reads UTF-8 as it is: a large file straight from the disk, on all cores.
         with suppress(UnicodeDecodeError):
-            return _read(source, source.head.decode(), source.path, "UTF-8", options, known)
+            return _read(
+                source, _top(source.head.decode()), source.path or source.head, "UTF-8", options, known
+            )
     text, encoding = source.read_text(options.encoding)
-    head = text[: text.find("\n", HEAD_BYTES) + 1 or None]
-    return _read(source, head, text.encode(errors="replace"), encoding, options, known)
+    return _read(source, _top(text), text.encode(errors="replace"), encoding, options, known)
+
+
+def _top(text: str) -> str:
+    return text[: text.find("\n", HEAD_BYTES) + 1 or None]
 
 
 def _read(
@@ -51,18 +57,22 @@ def _read(
     limits.check_shape(source.name, int(len(body) * heads), width)
 
     parser = Parser(content, source.name, separator, layout.start, width)
-    if heads > 1:
-        names = numbered_names(width) if header is None else unique_names(header)
-        labels = {name for name, column in match_known(names, known).items() if column.kind != "number"}
-        cells, proven = parser.read_large(body[:-1], {at for at, name in enumerate(names) if name in labels})
-    else:
-        cells, proven = parser.read_text(), None
     separated = f", separated by {NAMES.get(separator, repr(separator))}" if width > 1 else ""
     notes = (f"Read as {encoding} text{separated}.", *layout.notes(rows))
-    short = _short_rows(body if heads <= 1 else body[:-1], header, layout.start + 1)
-    return Grid(
-        cells, header, notes, parser.read_text if heads > 1 else lambda: cells, separator, proven, short
-    )
+    last = max((place for place, cell in enumerate(header or body[0]) if cell), default=0)
+    if heads <= 1:
+        cells = parser.read_text()
+        return Grid(
+            cells, header, notes, lambda: cells, separator, short=_short_rows(body, last, layout.start)
+        )
+    body = body[:-1]  # the last row can end inside a quoted cell
+    names = numbered_names(width) if header is None else unique_names(header)
+    labels = {name for name, column in match_known(names, known).items() if column.kind != "number"}
+    cells, proven = parser.read_large(body, {place for place, name in enumerate(names) if name in labels})
+    short = _short_rows(body, last, layout.start)
+    if separator == SPACE and all(row[-1] for row in body if any(row)):
+        short = tuple(cells.index[~has_text(column_at(cells, last))])
+    return Grid(cells, header, notes, parser.read_text, separator, proven, short)
 
 
 def _with_row_names(header: Row, body: list[Row]) -> Row:
@@ -73,10 +83,5 @@ def _with_row_names(header: Row, body: list[Row]) -> Row:
     return header
 
 
-def _short_rows(body: list[Row], header: Row | None, first_number: int) -> tuple[int, ...]:
-    """The numbers of the rows that end before the last column."""
-    width = max(
-        (place + 1 for row in ([header] if header else body[:1]) for place, cell in enumerate(row) if cell),
-        default=0,
-    )
-    return tuple(number for number, row in enumerate(body, first_number) if len(row) < width and any(row))
+def _short_rows(body: list[Row], last_column: int, rows_above: int) -> tuple[int, ...]:
+    return tuple(number for number, row in enumerate(body, rows_above + 1) if len(row) <= last_column)

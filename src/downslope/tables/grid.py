@@ -22,9 +22,8 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|average:?|mean:?
 _CREDIT = re.compile(
     r"((sources?|notes?|quelle):|(generated|exported|printed)\b|end( of|$)|©|#( |$)).*", re.I
 )
-_REMARK = re.compile(
-    r"[#*(©`]|--|.*\w: |(\S+\s+){3}|(source|notes?|end|generated|exported|total)\b|\d+ r[eo]", re.I
-)
+_SET_APART = re.compile(r"[*(`]|--|==|[\w ]+: ")
+_ROW_COUNT = re.compile(r"\(?[\d,.]+ (rows?|records?)\b.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
     notes = [f"Left out {len(empty):,} empty row{'s' * (len(empty) > 1)}."] if empty else []
     notes += [f"Left out a repeat of the header in row {cells.index[row]}." for row in sorted(repeats)[:5]]
     for row in sorted(remarks)[:10]:
-        text = next(filter(None, map(text_of, cells.iloc[row])))
+        text = " ".join(filter(None, map(text_of, cells.iloc[row])))
         notes.append(f"Left out row {cells.index[row]}, which is not data: {quoted(text)}.")
     if clutter := empty | repeats | remarks:
         cells = cells.drop(index=cells.index[sorted(clutter)])
@@ -73,11 +72,11 @@ def short_rows(grid: Grid, kept: pd.Index, source: str) -> Iterator[Finding]:
     )
 
 
-def _has_text(values: Values) -> np.ndarray:
+def has_text(values: Values) -> np.ndarray:
     if values.dtype.kind in "iuf":
         return ~np.isnan(values)
     if isinstance(values, pd.Categorical):
-        return np.append(_has_text(values.categories.array), False)[values.codes]
+        return np.append(has_text(values.categories.array), False)[values.codes]
     if isinstance(values.dtype, pd.StringDtype):
         return (pd.Series(values).str.strip().str.len() > 0).to_numpy()
     return np.array([bool(text_of(value)) for value in values.tolist()], dtype=bool)
@@ -88,11 +87,12 @@ def _rows_with_at_most_one_cell(columns: list[Values]) -> dict[int, str]:
     rows = np.arange(len(columns[0]))
     filled = np.zeros(len(rows), dtype=np.int8)
     for values in sorted(columns, key=lambda values: values.dtype.kind not in "iuf"):
-        filled += _has_text(values if len(rows) == len(values) else values[rows])
-        rows, filled = rows[filled < 2], filled[filled < 2]
+        filled += has_text(values if len(rows) == len(values) else values[rows])
+        if not (open_rows := filled < 2).all():
+            rows, filled = rows[open_rows], filled[open_rows]
     texts = dict.fromkeys(rows.tolist(), "")
     for values in columns:
-        for row in rows[_has_text(values[rows])].tolist():
+        for row in rows[has_text(values[rows])].tolist():
             texts[row] = text_of(values[row])
     return texts
 
@@ -108,29 +108,31 @@ def _repeated_headers(columns: list[Values], header: list[str] | None) -> set[in
 
 
 def _remarks(cells: pd.DataFrame, sparse: dict[int, str], repeats: set[int]) -> set[int]:
-    """Lone texts that are titles of later sections, comments or footers."""
+    """Lone texts in the first column that are titles of later sections, comments or footers."""
     top = [[text_of(cell) for cell in row] for row in cells.iloc[:50, :20].to_numpy().tolist()]
     first = next((place for place, column in enumerate(zip(*top, strict=True)) if any(column)), 0)
-    leading = [row[first] for position, row in enumerate(top) if position not in sparse and row[first]]
-    among_values = sum(map(is_value, leading)) > len(leading) / 2
-    if not leading or len(sparse) - sum(not text for text in sparse.values()) > max(
-        FOOTER_ROWS, len(cells) / 4
-    ):
+    usual = [
+        row[first] for at, row in enumerate(top) if at not in sparse and row[first].lower() not in NO_VALUE
+    ]
+    lone = {row: text for row, text in sparse.items() if text.lower() not in NO_VALUE}
+    if not usual or len(lone) > max(FOOTER_ROWS, len(cells) / 4):
         return set()
+    among_values = sum(map(is_value, usual)) > len(usual) / 2
     footer = len(cells)
     while footer - 1 in sparse:
         footer -= 1
-    gap = next((row for row in range(footer, len(cells)) if not sparse[row]), len(cells))
 
     def is_remark(row: int, text: str) -> bool:
-        if text_of(cells.iat[row, first]) != text or text.lower() in NO_VALUE:
+        if row >= footer and _ROW_COUNT.fullmatch(text):
+            return True
+        if is_value(text) or text_of(cells.iat[row, first]) != text or text in usual:
             return False
-        if among_values:
-            return not is_value(text) or (row >= footer and bool(re.match(r"\d+ r[eo]", text)))
         heads_a_section = row + 1 in repeats or (row + 2 in repeats and sparse.get(row + 1) == "")
-        return heads_a_section or row > gap or text[0] == "#" or (row >= footer and bool(_REMARK.match(text)))
+        wordy = len(text.split()) > 1 + max(len(cell.split()) for cell in usual)
+        closes = row >= footer and (wordy or _CREDIT.fullmatch(text) or _SET_APART.match(text))
+        return bool(among_values or heads_a_section or closes or text.startswith("# "))
 
-    return {row for row, text in sparse.items() if text and is_remark(row, text)}
+    return {row for row, text in lone.items() if is_remark(row, text)}
 
 
 def _footer(cells: pd.DataFrame, gone: set[int]) -> set[int]:
@@ -161,9 +163,9 @@ def _without_spare_columns(cells: pd.DataFrame, header: list[str] | None, source
     for position, values in enumerate(columns_of(cells)):
         if position < len(names) and names[position]:
             keep.append(position)
-        elif _has_text(values[:100]).any() or _has_text(values).any():
+        elif has_text(values[:100]).any() or has_text(values).any():
             if header and position >= len(names):
-                row = cells.index[_has_text(values).argmax()]
+                row = cells.index[has_text(values).argmax()]
                 raise too_many_cells(source, row, len(names))
             keep.append(position)
     if header is None:

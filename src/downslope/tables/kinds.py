@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from downslope.findings import Finding
+from downslope.tables.arrays import Values
 from downslope.tables.cells import Cells, some_of
 from downslope.tables.column import Column
 from downslope.tables.dates import is_date, parse_dates
@@ -32,7 +33,7 @@ class Typed:
     """One column, read."""
 
     column: Column
-    values: np.ndarray | pd.api.extensions.ExtensionArray
+    values: Values
     strays: tuple[str, ...] = ()
     finding: Finding | None = None
 
@@ -155,7 +156,7 @@ def _read_labels(guess: Column, cells: Cells) -> Typed:
 
 
 def _typed_labels(column: Column, cells: Cells) -> Typed:
-    codes = np.array([column.level_index.code(text) for text in cells.texts])
+    codes = np.array([column.level_index.code(text) for text in cells.texts], dtype=np.int32)
     codes[codes == BLANK] = -1
     categories = pd.Index(column.levels, dtype="str")
     return Typed(column, pd.Categorical.from_codes(codes[cells.codes], categories, validate=False))

@@ -15,6 +15,7 @@ from downslope.tables.numbers import unit_of
 from downslope.tables.options import ReadOptions
 
 TOP_ROWS = 100
+LONGEST_VALUE = 60  # characters
 PREAMBLE_ROWS = 15
 COLUMNS_EXAMINED = 200
 
@@ -33,7 +34,7 @@ class Layout:
 
     def notes(self, rows: Sequence[Row]) -> list[str]:
         top = self.start if self.header is None else self.header
-        titles = [next(filter(None, row)) for row in rows[:top] if any(row)]
+        titles = [" ".join(filter(None, row)) for row in rows[:top] if any(row)]
         notes = (
             [f"Left out what stands above row {top + 1}, starting with {quoted(titles[0])}."]
             if titles
@@ -47,7 +48,11 @@ class Layout:
 
 
 def is_value(text: str) -> bool:
-    return bool(re.search(r"\d", text)) and (unit_of(text) is not None or is_date(text))
+    return (
+        len(text) < LONGEST_VALUE
+        and bool(re.search(r"\d", text))
+        and (unit_of(text) is not None or is_date(text))
+    )
 
 
 def find_layout(rows: Sequence[Row], options: ReadOptions, known: Sequence[Column]) -> Layout:
@@ -71,7 +76,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Sequence[Colum
     if header + 1 in leading:
         units = _are_units(below) or (len(value_columns) > 1 and _all_words(below, value_columns))
     else:
-        units = len(below) > 1 and all(re.fullmatch(r":?[-=]+:?", cell) for cell in below)
+        units = _filled(below) > 1 and all(re.fullmatch(r":?[-=]*:?", cell) for cell in below)
     return Layout(header, header + 1 + units)
 
 

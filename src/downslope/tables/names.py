@@ -10,7 +10,7 @@ from downslope.tables.labels import fold, tidy
 
 NAMES_SHOWN = 12
 
-_ID = re.compile(r"(?i:unnamed: \d+|(.*[\W_])?(id|uuid)|id[\W_].*|row[\W_]?(id|names?))|.*[a-z](Id|ID)")
+_ID = re.compile(r"(?i:unnamed: 0(\.\d)*|(.*[\W_])?(id|uuid)|id[\W_].*|row[\W_]?(id|names?))|.*[a-z](Id|ID)")
 _COUNTER = re.compile(
     r"index|idx|level_0|instant|#|row|record|obs|serial|(no|nr)\.?"
     r"|(row|record|obs|serial|s[rl]?)[\W_]*(no|nr|num|number|index)\.?",
@@ -75,7 +75,7 @@ def named_like_id(name: str) -> bool:
 
 
 def named_like_counter(name: str) -> bool:
-    return (len(name) > 1 and _COUNTER.fullmatch(name) is not None) or name == "#"
+    return _COUNTER.fullmatch(name) is not None
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -19,6 +19,8 @@ from downslope.tables.numbers import LARGEST_EXACT, decimal_evidence
 from downslope.tables.options import DecimalMark
 from downslope.tables.separators import SPACE
 
+REPETITIVE = 0.5  # distinct cells per row
+
 _PLAIN = {mark: re.compile(rf"[-+]?(?!0\d\d)\d{{0,15}}(\{mark}\d*)?([eE][-+]?\d+)?") for mark in ".,"}
 
 
@@ -38,37 +40,39 @@ class Parser:
 
         `top` is the first rows, and `labels` the columns that must stay text whatever they hold.
         """
-        starts = [set(cells[1:]) - NO_LABEL for cells in zip_longest(range(self.width), *top, fillvalue="")]
+        columns = list(zip_longest(*top, fillvalue=""))
+        starts = [set(cells) - NO_LABEL for cells in columns] + [set()] * (self.width - len(columns))
         marks = [decimal_evidence(cells, enough=5)[0] for cells in starts]
         shown = set(marks) - {None}
         decimal: DecimalMark = "," if shown == {","} and self.separator != "," else "."
-        numeric = [
-            place
-            for place, cells in enumerate(starts)
-            if cells and place not in labels and all(map(_PLAIN[decimal].fullmatch, cells))
-        ]
-        repetitive = [place for place, cells in enumerate(starts) if 0 < len(cells) < len(top) * 0.7]
-        cells = self._read_numbers(numeric, repetitive, decimal)
+        dtypes = {
+            place: _dtype(cells, len(top), decimal, place in labels) for place, cells in enumerate(starts)
+        }
+        cells = self._read_typed({place: dtype for place, dtype in dtypes.items() if dtype}, decimal)
 
+        numeric = [place for place, dtype in dtypes.items() if dtype == "float64"]
         proven = decimal if any(marks[place] for place in numeric) else None
         settled = shown == {proven} or (self.separator == "," and "," not in shown)
         again = [place for place in numeric if _in_doubt(cells[place], settled or bool(marks[place]))]
+        again += [place for place, dtype in dtypes.items() if not dtype and cells[place].dtype != "str"]
         if again:
-            cells[again] = self.read_text(only=again)
+            cells[sorted(again)] = self.read_text(only=sorted(again))
         return cells, proven
 
-    def _read_numbers(self, numeric: list[int], repetitive: list[int], decimal: DecimalMark) -> pd.DataFrame:
-        texts = dict.fromkeys(range(self.width), "str") | dict.fromkeys(repetitive, "category")
-        # The first column keeps its marks, to tell a row of missing values from an empty one.
-        blanks = {place: NO_LABEL if place else {""} for place in numeric}
+    def _read_typed(self, dtypes: dict[int, str], decimal: DecimalMark) -> pd.DataFrame:
+        # These columns keep their marks, to tell missing values from an empty row or a short one.
+        edges = {0, self.width - 1} if self.separator == SPACE else {0}
+        blanks = {
+            place: {""} if place in edges else NO_LABEL
+            for place, dtype in dtypes.items()
+            if dtype == "float64"
+        }
         try:
-            return self._read(
-                dtype=texts | dict.fromkeys(numeric, "float64"), decimal=decimal, na_values=blanks
-            )
+            return self._read(dtype=dtypes, decimal=decimal, na_values=blanks)
         except (InputError, UnicodeDecodeError):
             raise
         except ValueError:  # a word further down: the columns that have one stay text
-            texts = {place: texts[place] for place in texts.keys() - set(numeric)}
+            texts = {place: dtype for place, dtype in dtypes.items() if place not in blanks}
             return self._read(dtype=texts, decimal=decimal, na_values=blanks, low_memory=False)
 
     def _read(self, **settings: Any) -> pd.DataFrame:
@@ -98,6 +102,16 @@ class Parser:
                 f"Row {int(match[1]) + 1} of {self.name} opens a quote and never closes it. Correct it."
             )
         return InputError(f"Cannot read {self.name}: {problem.strip()}")
+
+
+def _dtype(distinct: set[str], rows: int, decimal: DecimalMark, is_label: bool) -> str | None:
+    """What to ask pandas for. None is for columns of plain strings, which it reads fastest unasked."""
+    plain = [bool(_PLAIN[decimal].fullmatch(cell)) for cell in distinct]
+    if plain and all(plain) and not is_label:
+        return "float64"
+    if len(distinct) < rows * REPETITIVE:
+        return "category"
+    return "str" if any(plain) or any(map(str.isdecimal, distinct)) else None
 
 
 def _in_doubt(column: pd.Series, mark_is_settled: bool) -> bool:

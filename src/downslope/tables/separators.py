@@ -34,7 +34,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def _merit(lines: list[str], separator: str) -> float:
-    rows = [row for row in islice(split_rows(lines, separator), TOP_ROWS) if any(row)]
+    rows = list(islice(filter(any, split_rows(lines, separator)), TOP_ROWS))
     if not rows:
         return 0
     width, agreeing = max(

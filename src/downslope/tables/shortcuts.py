@@ -1,6 +1,7 @@
 """Long columns of distinct strings that need no look at each cell: identifiers and ISO timestamps."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -20,17 +21,28 @@ def read_in_bulk(name: str, values: Values, known: Column | None) -> Typed | Non
     """The same result as reading cell by cell, or None where that is needed."""
     if len(values) < LONG or not isinstance(values.dtype, pd.StringDtype):
         return None
+    if known and known.kind in ("number", "category"):
+        return None
     # If a tenth of the cells were repeats, a sample of this size would hold some 90 equal pairs.
     rows = np.random.default_rng(0).choice(len(values), 30 * math.isqrt(len(values)), replace=False)
-    sample = Cells.of(values[rows], Marks(()))
+    sample = Cells.of(values[np.sort(rows)], Marks(()))
     column = known or first_guess(name, sample)
     if column.kind == "date" and all(map(ISO_DATE.match, sample.sample)):
-        dates = from_iso(values)
-        unread = values[np.isnat(dates)]
-        return Typed(column, dates) if (unread.isna() | unread.isin(NO_LABEL)).all() else None
+        dates = _timestamps(_without_marks(values))
+        return None if dates is None else Typed(column, dates)
     if column.kind == "category" and not known and len(sample.texts) > len(rows):
         column = Column(name, "text", identifier=True)
-    if column.kind == "text":
-        texts = pd.Series(values, dtype="str").str.strip()
-        return Typed(column, texts.mask(texts.isin(NO_LABEL)).array)
-    return None
+    return Typed(column, _without_marks(values).array) if column.kind == "text" else None
+
+
+def _without_marks(values: Values) -> pd.Series:
+    texts = pd.Series(values, dtype="str").str.strip()
+    return texts if texts.str.len().min() > max(map(len, NO_LABEL)) else texts.mask(texts.isin(NO_LABEL))
+
+
+def _timestamps(texts: pd.Series) -> np.ndarray | None:
+    with suppress(ImportError, TypeError, ValueError):  # Arrow, if installed, is several times quicker
+        return texts.astype("timestamp[us][pyarrow]").astype("datetime64[us]").to_numpy()
+    dates = from_iso(texts.array)
+    unread = np.isnat(dates) | (texts.str.len() < len("2024-01-31"))
+    return dates if texts[unread].isna().all() else None

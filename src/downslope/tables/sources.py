@@ -11,6 +11,7 @@ from downslope.files import PathLike
 from downslope.tables import limits
 
 HEAD_BYTES = 2**18
+MESS_ALLOWED = 10.0  # to a detector made for prose, a small table of numbers and symbols is a mess
 
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
@@ -52,7 +53,9 @@ class Source:
                 return data.decode(encoding), encoding
             except (LookupError, UnicodeError) as error:
                 raise InputError(f"Cannot read {self.name} with --encoding {encoding}: {error}.") from error
-        match = charset_normalizer.from_bytes(data, cp_isolation=list(_ENCODINGS)).best()
+        match = charset_normalizer.from_bytes(
+            data, cp_isolation=list(_ENCODINGS), threshold=MESS_ALLOWED
+        ).best()
         if match is None:
             raise self.not_text()
         return str(match), _ENCODINGS.get(match.encoding, match.encoding)
