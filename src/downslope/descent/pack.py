@@ -1,6 +1,7 @@
 """A pack: runs of one shape, stacked along a member axis and advanced by one compiled program."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 import jax
 import numpy as np
@@ -35,9 +36,8 @@ class Pack:
         """Take one step for each rate given to a member, and return each member's new state and trace."""
         with self._precision():
             self.state, trace = self.program(*self._arguments(rates, averaging))
-        leaves, structure = jax.tree.flatten((self.state, trace))
-        leaves = [np.asarray(leaf) for leaf in leaves]
-        return [structure.unflatten([leaf[member] for leaf in leaves]) for member in range(len(self.runs))]
+        results = jax.tree.map(np.asarray, (self.state, trace))
+        return [jax.tree.map(itemgetter(member), results) for member in range(len(self.runs))]
 
     def restore(self, member: int, state: State) -> None:
         """Put one member back to an earlier state, with a fresh carry."""

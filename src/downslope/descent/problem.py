@@ -44,6 +44,7 @@ class Outcome:
     params: Tree  # NumPy arrays
     loss: float  # of `params`: the validation loss if there is one, else the training loss
     history: History
+    hurried: bool  # the clock set the schedule's pace at some point, so the run will not repeat exactly
 
 
 @dataclass(frozen=True)

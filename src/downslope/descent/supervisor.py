@@ -44,7 +44,7 @@ class Supervisor:
         self.plateau = Plateau()
         self.records: list[np.ndarray] = []  # rows of: step, train, validation, rate, norm, weights...
         self.events: list[Event] = []
-        self.retrying = False
+        self.retrying = self.hurried = False
         self.stop_reason: StopReason | None = None
 
     def plan(self, clock: Clock) -> tuple[np.ndarray, np.ndarray]:
@@ -53,6 +53,7 @@ class Supervisor:
         steps = self.now.step + ahead
         by_steps = steps / (self.settings.steps or math.inf)
         progress = np.maximum(by_steps, clock.progress + clock.per_step * ahead)
+        self.hurried |= len(ahead) > 1 and bool(progress[-1] > by_steps[-1])
         rates = self.rate * rate_factors(self.settings, progress[:-1], progress[1:])
         rates[by_steps[:-1] >= 1] = 0  # a traced run's closing look at its last iterate
         # The average forgets quickly at first, or it would hold on to the random start.
@@ -109,7 +110,7 @@ class Supervisor:
             best_step=best.step,
             path=rows[:, 5:] if rows.shape[1] > 5 else None,
         )
-        return Outcome(self.layout.unflatten(np.array(best.weights)), best.loss, history)
+        return Outcome(self.layout.unflatten(np.array(best.weights)), best.loss, history, self.hurried)
 
     def _steps_ahead(self) -> int:
         if self.stop_reason:

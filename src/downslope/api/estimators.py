@@ -1,0 +1,255 @@
+"""NetRegressor and NetClassifier: scikit-learn estimators that tune and validate themselves."""
+
+import warnings
+from numbers import Real
+from time import monotonic
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from downslope import storage
+from downslope.api.arguments import as_frame, dataset_from, is_frame
+from downslope.api.reportable import Reportable
+from downslope.api.results import cv_results, out_of_fold
+from downslope.errors import DownslopeWarning, InputError
+from downslope.files import PathLike
+from downslope.tabular.candidates import SETTINGS, Choices
+from downslope.tabular.dataset import with_class_weights
+from downslope.tabular.folds import given_split
+from downslope.tabular.options import Options
+from downslope.tabular.record import KIND, FittedTable
+from downslope.tabular.summary import verdict
+
+
+class _Net(Reportable, BaseEstimator):
+    """Each setting from `hidden` to `batch_size` is chosen for you if None, and searched if a list.
+
+    Parameters
+    ----------
+    hidden : a tuple of layer sizes, such as (64, 64), or a list of such tuples
+    learning_rate, weight_decay, dropout, momentum : numbers
+    optimizer : "sgd", "momentum", "nesterov", "rmsprop" or "adam"
+    schedule : "constant", "linear", "cosine", "inverse_time" or "plateau"
+    bins : quantile bins for each numeric column; 0 feeds numbers in plain
+    steps, batch_size : the most updates of one network, and the rows in each
+    cv : a number of folds, a scikit-learn splitter, or (train, test) index pairs
+    restarts : networks for each fold, from different starting weights, averaged
+    effort : "fast", "normal" or "best"
+    early_stopping : False keeps each network's last weights instead of its best
+    recover : False stops a run that diverges instead of rolling it back
+    class_weight : for classifiers, "balanced" or a weight for each label
+    time_limit : seconds for the whole of `fit`
+    checkpoint : a folder in which finished work is kept for a rerun
+    scheduler : the address of a Dask scheduler to train on
+    n_jobs : networks trained at once; None is one for each core
+    random_state : a seed; None draws a fresh one
+
+    Attributes
+    ----------
+    cv_score_ : RMSE or log loss, on rows that had no say in what they score
+    cv_results_, best_params_, best_index_ : as in GridSearchCV
+    baselines_ : the constant and linear baselines' scores
+    findings_ : what deserves attention
+    out_of_fold_ : the predictions behind `cv_score_`, as a DataFrame
+    importances_ : the rise in score when each column is shuffled, as a Series
+    history_ : the training curves of the best candidate's first network
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden: Any = None,
+        learning_rate: Any = None,
+        weight_decay: Any = None,
+        dropout: Any = None,
+        optimizer: Any = None,
+        momentum: Any = None,
+        schedule: Any = None,
+        bins: Any = None,
+        steps: Any = None,
+        batch_size: Any = None,
+        cv: Any = None,
+        restarts: int = 1,
+        effort: str = "normal",
+        early_stopping: bool = True,
+        recover: bool = True,
+        class_weight: Any = None,
+        time_limit: float | None = None,
+        checkpoint: PathLike | None = None,
+        scheduler: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.dropout = dropout
+        self.optimizer = optimizer
+        self.momentum = momentum
+        self.schedule = schedule
+        self.bins = bins
+        self.steps = steps
+        self.batch_size = batch_size
+        self.cv = cv
+        self.restarts = restarts
+        self.effort = effort
+        self.early_stopping = early_stopping
+        self.recover = recover
+        self.class_weight = class_weight
+        self.time_limit = time_limit
+        self.checkpoint = checkpoint
+        self.scheduler = scheduler
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        validation: Any = None,
+    ) -> Self:
+        """Tune and train. Rows of one of `groups` are never split, and with `time` (values, or a column's
+        name) training always precedes validation. `validation=(X, y)` takes the place of the folds.
+
+        Ctrl-C raises KeyboardInterrupt as usual, and leaves the estimator fitted with what had finished.
+        """
+        from downslope.tabular.fit import fit_table  # JAX, which a loaded model does without
+
+        began, options, frame = monotonic(), self._options(), as_frame(X)
+        classify = isinstance(self, ClassifierMixin)
+        dataset = dataset_from(frame, y, classify, sample_weight, groups, time, validation)
+        dataset = with_class_weights(dataset, self.class_weight)
+        splitting = None
+        if self.cv is not None and validation is not None:
+            raise InputError("Give either cv or validation: the validation rows take the place of the folds.")
+        if self.cv is not None and options.folds is None:
+            splitting = given_split(dataset, check_cv(self.cv).split(frame, y, groups), len(frame))
+        record = fit_table(dataset, options, splitting, began=began)
+
+        self._adopt(record)
+        self._flat_target = np.asarray(y).ndim == 1
+        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.array(X.columns, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        if record.interrupted:
+            raise KeyboardInterrupt
+        if record.failed:
+            warnings.warn(
+                "Training diverged and was not recovered; see findings_.", DownslopeWarning, stacklevel=2
+            )
+        return self
+
+    def summary(self) -> str:
+        """How good the model is and what was chosen, in plain words."""
+        record = self._reported()
+        return "\n".join([*verdict(record), *map(str, record.findings)])
+
+    def save(self, path: PathLike) -> None:
+        storage.save(path, KIND, self._reported())
+
+    @property
+    def _repr_html_(self) -> Any:  # type: ignore[override]
+        """Before fitting there is nothing to report, so scikit-learn's diagram shows."""
+        return super()._repr_html_ if hasattr(self, "record_") else super(Reportable, self)._repr_html_
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        tags.target_tags.multi_output = isinstance(self, RegressorMixin)
+        return tags
+
+    def _options(self) -> Options:
+        seed = self.random_state
+        if not isinstance(seed, Real):  # None must not draw on NumPy's global state
+            seed = (np.random.RandomState() if seed is None else check_random_state(seed)).randint(2**31 - 1)
+        return Options(
+            choices=Choices.of(**{name: getattr(self, name) for name in SETTINGS}),
+            effort=self.effort,
+            folds=self.cv if isinstance(self.cv, Real) else None,  # type: ignore[arg-type]
+            restarts=self.restarts,
+            early_stopping=self.early_stopping,
+            recover=self.recover,
+            seed=seed,  # type: ignore[arg-type]
+            time_limit=self.time_limit,
+            jobs=self.n_jobs,
+            scheduler=self.scheduler,
+            checkpoint=self.checkpoint,
+        )
+
+    def _adopt(self, record: FittedTable) -> Self:
+        self.record_ = record
+        self._flat_target = record.target.outputs == 1
+        self.n_features_in_ = len(record.given_names)
+        self.cv_score_ = record.validation.score
+        self.baselines_ = dict(record.validation.baselines)
+        self.cv_results_ = cv_results(record)
+        self.best_params_ = record.best.candidate.params()
+        self.best_index_ = self.cv_results_["params"].index(self.best_params_)
+        self.findings_ = list(record.findings)
+        self.history_ = next(iter(record.best.histories), None)
+        self.out_of_fold_ = out_of_fold(record)
+        names = [column.name for column in record.inputs.columns]
+        self.importances_ = pd.Series(record.explanation.importance, names).sort_values(ascending=False)
+        if record.target.classes:
+            self.classes_ = np.array(record.target.classes)
+        return self
+
+    def _reported(self) -> FittedTable:
+        check_is_fitted(self, "record_")
+        return self.record_
+
+    def _matrix(self, X: Any) -> np.ndarray:
+        record = self._reported()
+        frame = as_frame(X, record.given_names)
+        if not is_frame(X) and frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return record.inputs.read(frame)
+
+
+class NetRegressor(RegressorMixin, _Net):
+    __doc__ = (
+        f"A cross-validated neural network that predicts one or several quantities.\n\n    {_Net.__doc__}"
+    )
+
+    def predict(self, X: Any) -> np.ndarray:
+        matrix = self._matrix(X)
+        predicted = self.record_.predict_matrix(matrix, self.n_jobs)
+        return predicted[:, 0] if self._flat_target else predicted
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Lower and upper bounds: (rows, 2), or (rows, targets, 2) for several targets."""
+        matrix = self._matrix(X)
+        bounds = self.record_.interval(matrix, self.record_.predict_matrix(matrix, self.n_jobs), coverage)
+        return bounds[:, 0] if bounds.shape[1] == 1 else bounds
+
+
+class NetClassifier(ClassifierMixin, _Net):
+    __doc__ = f"A cross-validated neural network that predicts a class.\n\n    {_Net.__doc__}"
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(rows, classes) calibrated probabilities, in the order of `classes_`."""
+        matrix = self._matrix(X)
+        return self.record_.predict_matrix(matrix, self.n_jobs)
+
+
+def from_record(record: FittedTable) -> NetRegressor | NetClassifier:
+    return (NetClassifier() if record.target.classes else NetRegressor())._adopt(record)

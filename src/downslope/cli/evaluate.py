@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from downslope.cli.options import Json
+from downslope.cli.output import print_json
+from downslope.cli.reading import Reading
+
+METRIC_NAMES = {"rmse": "Typical error (RMSE)", "log_loss": "Log loss", "nats_per_symbol": "Nats per symbol"}
+
+
+def evaluate(
+    model: Path,
+    data: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    json: Json = False,
+    reading: Reading = Reading(),
+) -> None:
+    """Score a saved model on new data.
+
+    Parameters
+    ----------
+    model
+        A model saved by fit, line or learn.
+    data
+        A table that includes the target, or text or audio for a model from learn.
+    """
+    from downslope import storage
+    from downslope.api.loading import load, load_record
+
+    result: dict[str, Any]
+    match storage.kind_of(model):
+        case "sequence":
+            from downslope.cli.process import prepare_to_train
+
+            prepare_to_train()
+            result = {"metric": "nats_per_symbol", "score": load(model).evaluate(data)}
+        case "line":
+            from downslope.cli.new_rows import read_for
+
+            line = load_record(model)
+            result = {
+                "metric": "rmse",
+                "score": line.evaluate(read_for(line, data, reading, (line.target,)).frame),
+            }
+        case _:
+            result = _table_result(load_record(model), data, reading)
+    if json:
+        print_json(result)
+        return
+    print(f"{METRIC_NAMES[result['metric']]}: {result['score']:,.6g}")
+    if "accuracy" in result:
+        print(f"Right class: {result['accuracy']:.1%}")
+    if "rows" in result:
+        print(f"Scored on {result['rows']:,} rows. In cross-validation it scored {result['cv_score']:,.6g}.")
+
+
+def _table_result(record: Any, data: Path, reading: Reading) -> dict[str, Any]:
+    from downslope.cli.new_rows import read_for
+
+    target = record.target
+    predicted, actual = record.evaluate(read_for(record, data, reading, target.columns).frame)
+    result = {"metric": target.metric, "score": target.score(predicted, actual), "rows": len(actual)}
+    if target.classes:
+        result["accuracy"] = (predicted.argmax(axis=1) == actual).mean()
+    return result | {"cv_score": record.validation.score}

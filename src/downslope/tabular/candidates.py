@@ -1,0 +1,181 @@
+"""The settings of a search, and the candidate networks that they lead to."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from downslope.descent.settings import (
+    DEFAULT_MOMENTUM,
+    OPTIMIZERS,
+    SCHEDULES,
+    check_choice,
+    check_count,
+    check_positive,
+    check_share,
+)
+from downslope.errors import InputError
+
+MOST_CANDIDATES = 2_000
+
+# Multiples of Adam's rate that suit each optimizer, on standardised inputs and targets.
+RATE_SCALE = {"adam": 1.0, "rmsprop": 0.5, "sgd": 6.0, "momentum": 2.0, "nesterov": 2.0}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    hidden: tuple[int, ...]
+    learning_rate: float
+    weight_decay: float
+    dropout: float
+    bins: int  # quantile bins for each number; 0 feeds it in plain
+    steps: int
+    batch_size: int
+    optimizer: str = "adam"
+    momentum: float = DEFAULT_MOMENTUM["adam"]
+    schedule: str = "linear"
+
+    @property
+    def is_linear(self) -> bool:
+        return not self.hidden and not self.bins
+
+    def params(self) -> dict[str, Any]:
+        """As the estimators' parameters."""
+        return asdict(self)
+
+    def describe(self) -> str:
+        if self.is_linear:
+            return "a linear model"
+        size = f"{' x '.join(map(str, self.hidden))} hidden units" if self.hidden else "no hidden layer"
+        parts = [size, f"learning rate {self.learning_rate:.3g}", f"weight decay {self.weight_decay:.3g}"]
+        parts += [f"dropout {self.dropout:g}"] if self.dropout else []
+        parts += [f"{self.optimizer} optimizer"] if self.optimizer != "adam" else []
+        parts += [f"momentum {self.momentum:g}"] if self.momentum != DEFAULT_MOMENTUM[self.optimizer] else []
+        parts += [f"{self.schedule} schedule"] if self.schedule != "linear" else []
+        return ", ".join([*parts, f"{self.bins} bins" if self.bins else "no bins", f"{self.steps:,} steps"])
+
+
+SETTINGS = tuple(setting.name for setting in fields(Candidate))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A candidate before the table's size is known."""
+
+    hidden: tuple[int, ...]
+    learning_rate: float
+    weight_decay: float
+    dropout: float
+    bins: int
+    length: float  # steps, as a multiple of the square root of the rows
+
+
+@dataclass(frozen=True)
+class Effort:
+    recipes: tuple[Recipe, ...]
+    folds: int
+    race_rows: int  # held-out rows that it takes to tell candidates apart
+    survivors: int
+
+    def race_length(self, held_out_sizes: Sequence[int]) -> int:
+        """Small folds are noisy judges, and cheap ones, so the race runs on more of them."""
+        enough = int(np.searchsorted(np.cumsum(held_out_sizes), self.race_rows)) + 1
+        return min(enough, -(-len(held_out_sizes) // 2))
+
+
+BALANCED = Recipe((64, 64), 0.03, 0.05, 0.0, 16, 22)
+RESTRAINED = Recipe((64, 64), 0.02, 0.3, 0.1, 16, 22)
+LINEAR = Recipe((), 0.1, 0.01, 0.0, 0, 4)
+
+EFFORTS = {
+    "fast": Effort((BALANCED,), folds=5, race_rows=600, survivors=1),
+    "normal": Effort((BALANCED, RESTRAINED), folds=10, race_rows=600, survivors=1),
+    "best": Effort((BALANCED, RESTRAINED), folds=10, race_rows=2000, survivors=4),
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The user's settings, by Candidate's field names. Each is absent, one value, or a list to search."""
+
+    values: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    is_grid: bool = False
+
+    @classmethod
+    def of(cls, **settings: Any) -> "Choices":
+        given = {name: value for name, value in settings.items() if value is not None}
+        lists = {name: _as_list(name, value) for name, value in given.items()}
+        values = {name: tuple(_checked(name, v) for v in lists[name] or [given[name]]) for name in given}
+        if (count := math.prod(map(len, values.values()))) > MOST_CANDIDATES:
+            raise InputError(
+                f"The grid has {count:,} candidates; the limit is {MOST_CANDIDATES:,}. List fewer."
+            )
+        return cls(values, is_grid=any(lists.values()))
+
+    def candidates(self, effort: Effort, rows: int, numbers: int) -> tuple[Candidate, ...]:
+        """A grid varies our first recipe; single values are imposed on every recipe."""
+        grid = [
+            dict(zip(self.values, each, strict=True)) for each in itertools.product(*self.values.values())
+        ]
+        recipes = effort.recipes[:1] if self.is_grid else effort.recipes
+        return tuple(
+            dict.fromkeys(sized(recipe, rows, numbers, given) for recipe in recipes for given in grid)
+        )
+
+
+def sized(recipe: Recipe, rows: int, numbers: int, given: Mapping[str, Any]) -> Candidate:
+    """The recipe for a table with this many rows and numeric columns, under the user's settings."""
+    optimizer = given.get("optimizer", "adam")
+    scale = RATE_SCALE[optimizer]
+    affordable_bins = 1024 // max(numbers, 1)
+    candidate = Candidate(
+        hidden=recipe.hidden,
+        learning_rate=recipe.learning_rate * scale,
+        weight_decay=recipe.weight_decay / max(scale, 1) ** 2,
+        dropout=recipe.dropout,
+        bins=min(recipe.bins, affordable_bins) if affordable_bins >= 3 else 0,
+        steps=max(round(recipe.length * math.sqrt(rows)), 200),
+        batch_size=64 if rows < 2_000 else 128 if rows < 10_000 else 256,
+        momentum=DEFAULT_MOMENTUM[optimizer],
+    )
+    return replace(candidate, **given)
+
+
+def _as_list(name: str, value: Any) -> list[Any] | None:
+    """The values to search, or None for a single value."""
+    if isinstance(value, str) or not isinstance(value, Sequence | np.ndarray):
+        return None
+    if name == "hidden" and isinstance(value, tuple) and all(isinstance(size, Integral) for size in value):
+        return None
+    if len(value) == 0:
+        raise InputError(f"{name} is an empty list. Give at least one value, or None to have it chosen.")
+    if name == "hidden" and len(value) > 1 and all(isinstance(size, Integral) for size in value):
+        raise InputError(
+            f"hidden={list(map(int, value))} is ambiguous. For one network with two layers write a tuple, "
+            "such as (64, 64). To compare networks write a list of tuples, such as [(64,), (32,)]."
+        )
+    return list(value)
+
+
+def _checked(name: str, value: Any) -> Any:
+    match name:
+        case "hidden":
+            sizes = value if isinstance(value, tuple | list) else (value,)
+            for size in sizes:
+                check_count("Each hidden size", size)
+            return tuple(map(int, sizes))
+        case "optimizer" | "schedule":
+            check_choice(name, value, OPTIMIZERS if name == "optimizer" else SCHEDULES)
+            return str(value)
+        case "bins" | "steps" | "batch_size":
+            check_count(name, value, least=0 if name == "bins" else 1)
+            return int(value)
+        case "dropout" | "momentum":
+            check_share(name, value)
+        case _:
+            check_positive(name, value, or_zero=name == "weight_decay")
+    return float(value)

@@ -1,0 +1,54 @@
+"""Finished jobs on disk, so that a search that was killed can go on where it was."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from downslope import storage
+from downslope.errors import InputError
+from downslope.files import PathLike, check_outputs
+from downslope.provenance import versions
+from downslope.tabular.study import Job, Study, Trial
+
+KIND = "checkpoint"
+
+
+class Checkpoints:
+    """A file is named after all that its result depends on, so other data or settings never match it."""
+
+    def __init__(self, folder: PathLike, study: Study) -> None:
+        self.folder = Path(folder)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot keep checkpoints in {folder}: {error.strerror}.") from error
+        check_outputs([self.folder / "trial"])
+        switches = (
+            study.classes,
+            study.seed,
+            study.early_stopping,
+            study.recover,
+            study.dropout,
+            study.baseline,
+        )
+        self.digest = hashlib.sha256(repr((switches, versions())).encode())
+        sides = [side for fold in study.folds for side in (fold.train, fold.held_out)]
+        for array in (*vars(study.rows).values(), study.levels, study.units, *sides):
+            self.digest.update(repr(array.shape).encode())
+            self.digest.update(np.ascontiguousarray(array).data)
+
+    def load(self, job: Job) -> Trial | None:
+        with suppress(InputError):  # absent or damaged: the job runs again
+            return storage.load(self._path(job), KIND, Trial)
+        return None
+
+    def save(self, job: Job, trial: Trial) -> None:
+        if not trial.cut_short:
+            storage.save(self._path(job), KIND, trial)
+
+    def _path(self, job: Job) -> Path:
+        digest = self.digest.copy()
+        digest.update(repr(job).encode())
+        return self.folder / f"{digest.hexdigest()[:32]}.trial"

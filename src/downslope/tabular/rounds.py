@@ -1,0 +1,70 @@
+"""Running a round of jobs against the clock, and keeping what they produce."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+
+from downslope.tabular.checkpoints import Checkpoints
+from downslope.tabular.study import Job, Study, Trial
+from downslope.tabular.training import packs
+from downslope.tabular.workers import Workers
+
+Progress = Callable[[float, str], None]  # the fraction done, and a status
+
+POLL_SECONDS = 0.1
+
+
+@dataclass
+class Rounds:
+    study: Study
+    workers: Workers
+    checkpoints: Checkpoints | None
+    stop: threading.Event
+    progress: Progress
+    planned: int  # jobs in all rounds
+    trials: dict[Job, Trial] = field(default_factory=dict)
+    skipped: int = 0
+    resumed: int = 0
+
+    def run(
+        self,
+        status: str,
+        jobs: Sequence[Job],
+        deadline: Callable[[Job], float],
+        essential: Collection[Job] = (),
+    ) -> None:
+        """Start the jobs in order. One whose deadline has passed is skipped, unless it is essential."""
+        waiting = deque(
+            packs(self.study, [job for job in jobs if not self._resume(job)], self.workers.together)
+        )
+        running: dict[Future[list[Trial]], list[Job]] = {}
+        while waiting or running:
+            while waiting and len(running) < self.workers.slots:
+                pack = waiting.popleft()
+                left = max(map(deadline, pack)) - time.monotonic()
+                if (left > 0 and not self.stop.is_set()) or any(job in essential for job in pack):
+                    running[self.workers.submit(pack, None if math.isinf(left) else left)] = pack
+                else:
+                    self.skipped += len(pack)
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                for job, trial in zip(running.pop(future), future.result(), strict=True):
+                    self.trials[job] = trial
+                    if self.checkpoints:
+                        self.checkpoints.save(job, trial)
+            if self.stop.is_set() and not self.workers.hear_stop:
+                self.skipped += sum(map(len, [*waiting, *running.values()]))
+                return
+            done = len(self.trials)
+            self.progress(
+                min((done + self.skipped) / self.planned, 1), f"{status}: {done} of {self.planned} fits"
+            )
+
+    def _resume(self, job: Job) -> bool:
+        if self.checkpoints and (trial := self.checkpoints.load(job)):
+            self.trials[job] = trial
+            self.resumed += 1
+        return job in self.trials

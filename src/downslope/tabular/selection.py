@@ -1,0 +1,160 @@
+"""Choosing stopping points, candidates and a blend, and scoring that choice on rows that had no say in it.
+
+Held-out rows are divided into parts, normally the folds. Each part is predicted as the *other* parts would
+have it: their race winners, their stopping points, their blend. Those predictions are the reported score.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from downslope.tabular.candidates import Candidate
+from downslope.tabular.ensemble import sharpened
+from downslope.tabular.study import CHECKS, Study
+from downslope.tabular.target import SMALLEST_PROBABILITY, row_losses
+
+BLEND_PICKS = 8
+SUBPARTS = 4  # of each fold, when there are too few folds to choose for each other
+SHARPNESSES = np.array([1.0, 0.9, 1.1, 0.8, 1.25, 0.65, 1.5])
+CALIBRATION_CELLS = 20_000
+
+Predictions = Mapping[Candidate, Mapping[int, np.ndarray]]  # by fold: (checks made, rows, outputs)
+
+
+@dataclass(frozen=True)
+class Choice:
+    checks: dict[Candidate, int]  # where each candidate stops
+    shares: dict[Candidate, float]
+    sharpness: float
+
+
+class Jury:
+    """An *entry* is one held-out row of one fold; masks over entries say who has a vote."""
+
+    def __init__(
+        self, study: Study, folds: Sequence[int], predictions: Predictions, race_folds: Sequence[int]
+    ) -> None:
+        self.study, self.predictions = study, predictions
+        held_out = [study.folds[fold].held_out for fold in folds]
+        self.rows = np.concatenate(held_out)
+        self.folds = np.repeat(folds, [len(rows) for rows in held_out])
+        self.spans = {fold: np.flatnonzero(self.folds == fold) for fold in folds}
+        self.actual = study.in_study_units(study.rows.actual[self.rows])
+        self.weights = study.rows.weights[self.rows]
+        self.in_race = np.isin(self.folds, race_folds)
+        self.parts = self._parts(subdivide=len(folds) == 1 or len(race_folds) == 1)
+        self.covers = {each: np.isin(self.folds, list(predictions[each])) for each in predictions}
+        self.losses = {each: self._losses(each) for each in predictions}
+
+    def race(
+        self, entrants: Sequence[Candidate], keep: int, votes: np.ndarray | bool = True
+    ) -> list[Candidate]:
+        """The entrants with the least loss on the race folds, best first."""
+        weights = (self.weights * (self.in_race & votes)).astype(np.float32)
+        return sorted(entrants, key=lambda each: np.min(self._curve(each, weights)))[:keep]
+
+    def choose(self, finalists: Sequence[Candidate], votes: np.ndarray | bool = True) -> Choice:
+        weights = (self.weights * votes).astype(np.float32)
+        checks = {each: self._check(each, weights) for each in self.predictions}
+        voters = np.flatnonzero(np.logical_and.reduce([self.covers[each] for each in finalists]) & votes)
+        if not len(voters):
+            return Choice(checks, {finalists[0]: 1.0}, 1.0)
+        shares = self._blend(finalists, checks, voters)
+        return Choice(checks, shares, self._sharpness(Choice(checks, shares, 1.0), voters))
+
+    def judge(
+        self, entrants: Sequence[Candidate], keep: int, extras: Sequence[Candidate]
+    ) -> tuple[np.ndarray, dict[Candidate, np.ndarray]]:
+        """The whole procedure's prediction for each entry, and each candidate's (NaN where it did not run)."""
+        shape = len(self.rows), self.study.classes or self.actual.shape[1]
+        blended = np.zeros(shape)
+        alone = {each: np.full(shape, np.nan, np.float32) for each in self.predictions}
+        for part in np.unique(self.parts):
+            votes, entries = self.parts != part, np.flatnonzero(self.parts == part)
+            present = [each for each in entrants if self.covers[each][entries].all()]
+            choice = self.choose([*self.race(present, keep, votes), *extras], votes)
+            blended[entries] = self._predict(choice, entries)
+            for each, predicted in alone.items():
+                covered = entries[self.covers[each][entries]]
+                predicted[covered] = self._at(each, choice.checks[each], covered)
+        return blended, alone
+
+    def _parts(self, subdivide: bool) -> np.ndarray:
+        """A unit that several folds hold out belongs to the first, so that it never votes on itself."""
+        units, first, unit_of_entry = np.unique(
+            self.study.units[self.rows], return_index=True, return_inverse=True
+        )
+        parts = self.folds[first] * SUBPARTS
+        for part in np.unique(parts) if subdivide else ():
+            members = np.flatnonzero(parts == part)
+            parts[members] += np.arange(len(members)) * SUBPARTS // len(members)
+        return parts[unit_of_entry]
+
+    def _losses(self, candidate: Candidate) -> np.ndarray:
+        """(checks, entries). A run that stopped early keeps the loss of its last check."""
+        losses = np.zeros((CHECKS + 1, len(self.rows)), np.float32)
+        for fold, span in self.spans.items():
+            if (predicted := self.predictions[candidate].get(fold)) is not None:
+                made = np.minimum(np.arange(CHECKS + 1), len(predicted) - 1)
+                losses[:, span[0] : span[-1] + 1] = row_losses(predicted, self.actual[span])[made]
+        return losses
+
+    def _curve(self, candidate: Candidate, weights: np.ndarray) -> np.ndarray:
+        return self.losses[candidate][0 if self.study.early_stopping else -1 :] @ weights
+
+    def _check(self, candidate: Candidate, weights: np.ndarray) -> int:
+        return int(np.argmin(self._curve(candidate, weights))) if self.study.early_stopping else CHECKS
+
+    def _at(self, candidate: Candidate, check: int, entries: np.ndarray) -> np.ndarray:
+        """(entries, outputs), for entries in rising order."""
+        pieces = []
+        for fold, span in self.spans.items():
+            if (predicted := self.predictions[candidate].get(fold)) is not None:
+                first, last = np.searchsorted(entries, [span[0], span[-1] + 1])
+                pieces.append(predicted[min(check, len(predicted) - 1)][entries[first:last] - span[0]])
+        return np.concatenate(pieces)
+
+    def _predict(self, choice: Choice, entries: np.ndarray) -> np.ndarray:
+        parts = (
+            share * self._at(each, choice.checks[each], entries) for each, share in choice.shares.items()
+        )
+        blend = sum(parts, np.zeros(()))
+        return sharpened(blend, choice.sharpness) if self.study.classes else blend
+
+    def _blend(
+        self, finalists: Sequence[Candidate], checks: dict[Candidate, int], voters: np.ndarray
+    ) -> dict[Candidate, float]:
+        """Greedy selection with replacement (Caruana et al., 2004)."""
+        if len(finalists) == 1:
+            return {finalists[0]: 1.0}
+        weights = self.weights[voters]
+        # Either measure of a blend is the mean of its members': the true class's probability, or the error.
+        if self.study.classes:
+            measures = np.exp([-self.losses[each][checks[each], voters] for each in finalists])
+        else:
+            errors = [self._at(each, checks[each], voters) - self.actual[voters] for each in finalists]
+            measures, weights = (
+                np.reshape(errors, (len(errors), -1)),
+                np.repeat(weights, self.actual.shape[1]),
+            )
+        picks, losses, total = [], [], np.zeros(measures.shape[1], measures.dtype)
+        for count in range(1, BLEND_PICKS + 1):
+            trial = (total + measures) / count
+            loss = (
+                -np.log(np.maximum(trial, SMALLEST_PROBABILITY)) if self.study.classes else trial**2
+            ) @ weights
+            picks.append(int(np.argmin(loss)))
+            losses.append(loss[picks[-1]])
+            total += measures[picks[-1]]
+        picks = picks[: int(np.argmin(losses)) + 1]
+        return {finalists[pick]: picks.count(pick) / len(picks) for pick in sorted(set(picks))}
+
+    def _sharpness(self, choice: Choice, voters: np.ndarray) -> float:
+        if not self.study.classes:
+            return 1.0
+        voters = voters[:: max(len(voters) * self.study.classes // CALIBRATION_CELLS, 1)]
+        predicted = sharpened(self._predict(choice, voters).astype(np.float32), SHARPNESSES[:, None, None])
+        return float(
+            SHARPNESSES[np.argmin(row_losses(predicted, self.actual[voters]) @ self.weights[voters])]
+        )

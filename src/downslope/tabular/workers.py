@@ -1,0 +1,91 @@
+"""Where jobs run: on threads here, or on a Dask cluster."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from downslope.errors import InputError
+from downslope.tabular.cores import cores, single_threaded_blas
+from downslope.tabular.study import Job, Study, Trial
+from downslope.tabular.training import has_accelerator, train
+
+CONNECT_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class Workers:
+    submit: Callable[[Sequence[Job], float | None], "Future[list[Trial]]"]  # a pack, and its time budget
+    slots: int  # packs that run at once
+    together: bool  # whether same-shaped jobs should share a pack
+    hear_stop: bool  # whether running packs end when the stop event is set
+
+
+@contextmanager
+def local_workers(study: Study, jobs: int | None, stop: threading.Event) -> Iterator[Workers]:
+    with ThreadPoolExecutor(cores(jobs), thread_name_prefix="downslope") as pool:
+        try:
+            yield Workers(
+                lambda pack, seconds: pool.submit(train, study, pack, seconds, stop),
+                slots=cores(jobs),
+                together=has_accelerator(),
+                hear_stop=True,
+            )
+        except BaseException:
+            stop.set()  # or leaving the pool would wait for whole runs
+            raise
+
+
+@contextmanager
+def cluster_workers(study: Study, address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "Training on a cluster needs Dask. Install downslope with its `dask` extra."
+        ) from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=2 * CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(
+                f"The scheduler has no workers. Start some with `dask worker {address}`."
+            ) from error
+        with warnings.catch_warnings():
+            # As a task's result, unlike scattered data, the study survives the loss of every worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(_unwrap, _Opaque(study), pure=False)
+        executor = client.get_executor(pure=False)
+        try:
+            yield Workers(
+                lambda pack, seconds: executor.submit(_train_remotely, shared, _Opaque(pack), seconds),
+                slots=sum(client.nthreads().values()),
+                together=client.submit(has_accelerator, pure=False).result(),
+                hear_stop=False,
+            )
+        finally:
+            executor.shutdown(wait=False)
+
+
+class _Opaque:
+    """Keeps Dask from taking a dataclass or tuple apart in search of tasks."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def _unwrap(wrapped: _Opaque) -> object:
+    return wrapped.value
+
+
+def _train_remotely(study: Study, pack: _Opaque, seconds: float | None) -> list[Trial]:
+    with single_threaded_blas():
+        return train(study, pack.value, seconds)  # type: ignore[arg-type]
