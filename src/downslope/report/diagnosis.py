@@ -14,9 +14,10 @@ def describe(diagnosis: Diagnosis) -> Page:
     curves, history, findings = diagnosis.curves, diagnosis.history, diagnosis.findings
     losses = history_chart(history, "loss") if history else log_chart(curves, findings)
     state = findings[0].kind.replace("_", " ").capitalize() if findings else "No fault found"
+    sizes = [count(len(curves.train), "training loss"), count(len(curves.validation), "validation loss")]
     return Page(
         title=f"Diagnosis of {label(diagnosis.source or 'a run')}",
-        subtitle=f"{count(len(curves.train), 'training loss')} · {count(len(curves.validation), 'validation loss')}",
+        subtitle=" · ".join(sizes),
         headlines=[Headline("Verdict", state, count(len(findings), "finding")), *_headlines(curves)],
         verdict=summarize(diagnosis),
         findings=findings,

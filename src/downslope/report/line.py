@@ -78,8 +78,7 @@ def _trend_chart(line: FittedLine) -> Chart | None:
             _mark_crossing(axes, line, crossing, fit.x)
         axes.set(xlabel=axis.column.name, ylabel=line.target.name)
         if axis.dated:
-            axes.set_xlim(x[0], x[-1])  # a margin could pass the calendar's end
-            calendar(axes.xaxis)
+            calendar(axes.xaxis, x[0], x[-1])
         elif axis.column.kind == "category":
             axes.set_xticks([0, 1], [label(axis.show(side), 6) for side in (0, 1)])
 

@@ -120,10 +120,19 @@ def whole_numbers(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
-def calendar(axis: Axis) -> None:
-    """For an axis of datetime64 values."""
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """For marks at heights 0, 1, 2..., read from the top down."""
+    axes.set_yticks(range(len(names)), [label(name, 13) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(False, axis="y")
+    axes.grid(True, axis="x")
+
+
+def calendar(axis: Axis, first: Any, last: Any) -> None:
+    """For datetime64 values, or days since 1970. It has no margins, which could pass the calendar's end."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+    axis.axes.set(**{f"{axis.axis_name}lim": (first, last)})  # type: ignore[attr-defined]
     locator = AutoDateLocator(minticks=3, maxticks=8)
     axis.set_major_locator(locator)
     axis.set_major_formatter(ConciseDateFormatter(locator))

@@ -13,7 +13,7 @@ def number(value: float, digits: int = 4) -> str:
         return "–"
     if 10**digits <= abs(value) + 0.5 < 1e12:
         return f"{value:,.0f}"
-    return f"{value + 0:.{digits}g}".replace("e+0", "e+").replace("e+", "e").replace("e-0", "e-")
+    return f"{value + 0:,.{digits}g}".replace("e+0", "e+").replace("e+", "e").replace("e-0", "e-")
 
 
 def count(amount: int, noun: str) -> str:
@@ -34,7 +34,7 @@ def _tick_label(value: float, gap: float, abbreviate: bool) -> str:
     digits = min(max(math.floor(math.log10(abs(value) / gap)), 0) + 4, 16)
     size = next((size for size in PREFIXES if abs(value) >= size), None) if abbreviate else None
     label = number(value / size, digits) + PREFIXES[size] if size else number(value, digits)
-    return label.replace("-", "−")
+    return label.replace("-", "−").replace(",", "," if abbreviate else "")  # 2024 may be a year
 
 
 def width(text: str) -> float:

@@ -1,0 +1,145 @@
+"""What was tried, and on which rows it was judged."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from downslope.report.page import Chart, Table
+from downslope.report.predictions import some
+from downslope.report.style import BLUE, GREEN, GREY, ORANGE, logarithmic, tint, whole_numbers
+from downslope.report.text import count, number, width
+from downslope.tabular.record import FittedTable, Tried, Validation, standard_error
+
+MOST_SHOWN = 30
+ROOM_FOR_LABELS = 26  # ems
+
+
+def shared_folds(record: FittedTable) -> np.ndarray:
+    """Folds differ in difficulty, so candidates are compared only on those that all of them ran."""
+    return np.isfinite([tried.fold_scores for tried in record.tried if tried.folds]).all(axis=0)
+
+
+def comparison_chart(record: FittedTable, metric: str) -> Chart | None:
+    """The best candidate of each hidden size or, if there is only one size, every candidate."""
+    folds = shared_folds(record)
+    entrants = {place: tried for place, tried in enumerate(record.tried, 1) if tried.folds}
+    if len(entrants) < 2 or not folds.any():
+        return None
+    best_first = sorted(entrants.values(), key=lambda tried: tried.fold_scores[folds].mean())
+    by_size = {tried.candidate.hidden: tried for tried in reversed(best_first)}
+    if sum(map(bool, by_size)) > 1:
+        name, title, across = "hidden_size", "Error against hidden size", "hidden units"
+        sizes = sorted(by_size, key=lambda hidden: (sum(hidden), hidden))
+        shown = {_size(by_size[size]): by_size[size] for size in sizes}
+    else:
+        name, title, across = "candidates", "Error of each candidate", "candidate"
+        shown = {str(place): tried for place, tried in list(entrants.items())[:MOST_SHOWN]}
+    scores = np.array([tried.fold_scores[folds] for tried in shown.values()])
+
+    def draw(axes: Axes) -> None:
+        _draw_scores(axes, scores, joined=name == "hidden_size")
+        stride = int(len(shown) * (max(map(width, shown)) + 0.5) / ROOM_FOR_LABELS) + 1
+        axes.set_xticks(range(0, len(shown), stride), list(shown)[::stride])
+        axes.set(xlabel=across, ylabel=metric, xlim=(-0.5, len(shown) - 0.5))
+
+    caption = f"On the {count(int(folds.sum()), 'fold')} that every candidate ran."
+    if folds.sum() > 1:
+        caption += (
+            " The bars are one standard error either way; a mean in the green band is as good as the best."
+        )
+    if name == "hidden_size" and len(by_size) < len(entrants):
+        caption += " Each size is shown at its best settings."
+    return Chart(name, title, caption, draw)
+
+
+def _draw_scores(axes: Axes, scores: np.ndarray, joined: bool) -> None:
+    """`scores` is (candidates, folds)."""
+    places, means = np.arange(len(scores)), scores.mean(axis=1)
+    errors = np.array([standard_error(row) for row in scores])
+    if scores.shape[1] > 1:
+        x, shown = np.repeat(places, scores.shape[1]) + 0.02 * min(len(scores), 8), some(scores.size)
+        axes.plot(
+            x[shown], scores.ravel()[shown], "o", color=GREY, markersize=3.2, alpha=0.6, label="one fold"
+        )
+        axes.vlines(places, means - errors, means + errors, color=BLUE, linewidth=1.7)
+        axes.axhspan(means.min(), means.min() + errors[means.argmin()], color=GREEN, alpha=0.16, linewidth=0)
+    axes.plot(places, means, "o-" if joined else "o", color=BLUE, markersize=6, linewidth=1.2, label="mean")
+    axes.plot(means.argmin(), means.min(), "o", color=GREEN, markersize=8, label="lowest")
+    if 0 < 10 * means.min() < means.max() and scores.min() > 0:
+        logarithmic(axes.yaxis)
+
+
+def _size(tried: Tried) -> str:
+    return "×".join(map(str, tried.candidate.hidden)) or "none"
+
+
+def candidate_table(record: FittedTable, metric: str) -> Table:
+    folds = shared_folds(record)
+    raced = folds.any() and any(tried.folds > folds.sum() for tried in record.tried)
+    settings = [_settings(tried) for tried in record.tried]
+    always = ("Hidden", "Rate", "Decay", "Steps")
+    names = [name for name in settings[0] if name in always or len({each[name] for each in settings}) > 1]
+    rows = []
+    for place, (tried, each) in enumerate(zip(record.tried, settings, strict=True), 1):
+        race = [number(tried.fold_scores[folds].mean())] if raced else []
+        share = f"{tried.share:.0%}" if tried.share else "–"
+        rows.append(
+            [str(place), each["Hidden"], _score(tried, record), *race, share, *(each[n] for n in names[1:])]
+        )
+    header = [
+        "#",
+        "Hidden",
+        metric[0].upper() + metric[1:],
+        *["In the race"] * bool(raced),
+        "Share",
+        *names[1:],
+    ]
+    caption = "Scores are means over folds, ± one standard error. Share is its part in the final prediction."
+    if raced:
+        caption += f" All ran a race on {count(int(folds.sum()), 'fold')}, and only the best went on."
+    marked = [place for place, tried in enumerate(record.tried) if tried.share]
+    return Table(f"The {count(len(rows), 'candidate')}", header, rows, caption, words=(0, 1), marked=marked)
+
+
+def _score(tried: Tried, record: FittedTable) -> str:
+    if tried.folds < record.best.folds or not tried.folds:
+        return "–"
+    return number(tried.score) + (f" ± {number(tried.standard_error, 2)}" if tried.folds > 1 else "")
+
+
+def _settings(tried: Tried) -> dict[str, str]:
+    candidate = tried.candidate
+    settings = {
+        "Rate": number(candidate.learning_rate, 3),
+        "Decay": number(candidate.weight_decay, 3),
+        "Dropout": number(candidate.dropout),
+        "Bins": str(candidate.bins),
+        "Optimizer": candidate.optimizer,
+        "Momentum": number(candidate.momentum),
+        "Schedule": candidate.schedule,
+        "Batch": str(candidate.batch_size),
+        "Steps": f"{candidate.steps:,}",
+    }
+    return {"Hidden": _size(tried), **settings, "Weights": f"{tried.weights:,}"}
+
+
+def fold_chart(validation: Validation) -> Chart:
+    def draw(axes: Axes) -> None:
+        held_out, trained = validation.held_out_map, validation.trained_map
+        weight = held_out / np.maximum(held_out + trained, 1e-9)
+        colours = tint(ORANGE)(np.ones_like(weight, float)) * weight[..., None]
+        colours += tint(BLUE, 0.3)(np.ones_like(weight, float)) * (1 - weight[..., None])
+        colours[..., 3] *= np.minimum(held_out + trained, 1)
+        folds = len(held_out)
+        axes.imshow(
+            colours.clip(0, 1), aspect="auto", interpolation="none", extent=(0, 100, folds + 0.5, 0.5)
+        )
+        for colour, name in (((BLUE, 0.3), "trained on"), (ORANGE, "held out")):
+            axes.plot([], [], "s", color=colour, markersize=8, label=name)
+        axes.set(xlabel="place in the table (%)", ylabel="fold")
+        axes.grid(False)
+        whole_numbers(axes.yaxis)
+
+    caption = (
+        f"Scores come from {validation.scheme}. A row is scored only by networks that did not train on it."
+    )
+    return Chart("folds", "The folds", caption, draw)
