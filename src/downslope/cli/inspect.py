@@ -17,7 +17,7 @@ def inspect(
     data: str,
     /,
     *,
-    reading: Reading = Reading(),  # noqa: B008 (frozen)
+    reading: Reading = Reading(),
     json: Json = False,
 ) -> None:
     """Show how a table is read: each column's type, what was left out, and what is in doubt.
@@ -35,7 +35,9 @@ def inspect(
         account = {"notes": table.notes, "findings": table.findings}
         print_json({"source": table.source, "rows": len(table.frame), "columns": columns, **account})
         return
-    print(f"{table.source}: {len(table.frame):,} rows, {len(columns):,} columns\n")
+    sizes = {"row": len(table.frame), "column": len(columns)}
+    shape = ", ".join(f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in sizes.items())
+    print(f"{table.source}: {shape}\n")
     lines = [("column", "kind", "missing", "values")]
     lines += [
         (_printable(each["name"]), each["kind"], f"{each['missing']:,}", _values(each)) for each in columns

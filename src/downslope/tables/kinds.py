@@ -148,9 +148,9 @@ def _typed_values(column: Column, cells: Cells, values: np.ndarray, strays: tupl
 
 
 def _read_labels(guess: Column, cells: Cells) -> Typed:
-    counts = cells.counts[[text not in NO_LABEL for text in cells.texts]]
+    filled = cells.counts[[text not in NO_LABEL for text in cells.texts]].sum()
     enough = 2 if named_like_id(guess.name) else ROWS_TO_CALL_UNIQUE
-    if counts.sum() >= enough and len(counts) >= UNIQUE_SHARE * counts.sum():
+    if filled >= enough and len(set(cells.texts) - NO_LABEL) >= UNIQUE_SHARE * filled:
         return Typed(Column(guess.name, "text", identifier=True, missing=guess.missing), as_text(cells))
     return read_categories(guess, cells)
 

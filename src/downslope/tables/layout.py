@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile, zip_longest
 
 from downslope.tables.cells import quoted
 from downslope.tables.column import Column
@@ -113,14 +113,12 @@ def _is_comment(row: Row, rows: Sequence[Row]) -> bool:
 
 def _value_columns(rows: Sequence[Row]) -> list[int]:
     """The columns that hold mostly numbers or dates, judged low enough to be clear of any heading."""
-    body = rows[len(rows) // 2 :][-30:]
     columns = []
-    for position in range(min(max(map(len, body)), COLUMNS_EXAMINED)):
-        cells = [
-            row[position] for row in body if position < len(row) and row[position].lower() not in NO_VALUE
-        ]
-        if sum(map(is_value, cells)) > len(cells) / 2:
-            columns.append(position)
+    for place, cells in enumerate(islice(zip_longest(*rows, fillvalue=""), COLUMNS_EXAMINED)):
+        filled = [cell for cell in cells if cell.lower() not in NO_VALUE]
+        lower = filled[len(filled) // 2 :][-30:]
+        if sum(map(is_value, lower)) > len(lower) / 2:
+            columns.append(place)
     return columns
 
 

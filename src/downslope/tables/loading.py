@@ -53,7 +53,7 @@ def load_table(
     """
     opened = Source.open(source)
     table = _read(opened, options, known)
-    _refuse_ambiguity(table, needed, ignored)
+    _refuse_unreadable(table, needed, ignored)
     notes, findings = (*table.notes, *column_notes(table.columns)), (*table.findings, *missing_codes(table))
     return replace(table, source=opened.name, notes=notes, findings=findings)
 
@@ -88,13 +88,15 @@ def _type_grid(grid: Grid, source: Source, options: ReadOptions, known: Sequence
     )
 
 
-def _refuse_ambiguity(table: Table, needed: Sequence[str] | None, ignored: Sequence[str]) -> None:
-    if not table.ambiguous:
+def _refuse_unreadable(table: Table, needed: Sequence[str] | None, ignored: Sequence[str]) -> None:
+    """Stop at a needed column that is ambiguous, or whose cells mostly do not fit its stored type."""
+    unfit = [name for name, cells in table.strays.items() if len(cells) > table.frame[name].count()]
+    if not (table.ambiguous or unfit):
         return
     names = [column.name for column in table.columns]
-    wanted = set(names) if needed is None else _present(names, needed)
-    for name in table.ambiguous:
-        if name in wanted - _present(names, ignored):
+    wanted = (set(names) if needed is None else _present(names, needed)) - _present(names, ignored)
+    for name in (*table.ambiguous, *unfit):
+        if name in wanted:
             table.require_clean(name)
 
 

@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from statistics import fmean
 
 from downslope.errors import InputError
 from downslope.tables.layout import TOP_ROWS, Row, is_value
 
 SPACE, NONE = " ", "\x1f"  # runs of spaces and tabs; a single column
 NAMES = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", SPACE: "spaces"}
+TAB_BONUS = 0.4  # tabs are seldom there by chance
+COLUMNS_JUDGED, ROWS_JUDGED = 30, 20
 
 _TWO_NUMBERS = re.compile(r"(?:^|\s)-?[\d.]+\s+-?[\d.]+(?:\s|$)")
 
@@ -34,17 +37,20 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def _merit(lines: list[str], separator: str) -> float:
+    """Up to a point each for rows of equal length, cells with no other separator, and values under names."""
     rows = list(islice(filter(any, split_rows(lines, separator)), TOP_ROWS))
-    if not rows:
+    lengths = Counter(len(row) for row in rows if len(row) > 1 or separator == NONE)
+    if not lengths:
         return 0
-    width, agreeing = max(
-        Counter(map(len, rows)).items(), key=lambda item: (item[1] * (item[0] > 1), item[0])
-    )
-    cells = [cell for row in rows for cell in row[:30]]
-    unsplit = sum(_looks_unsplit(cell, separator) for cell in cells) / len(cells)
-    if separator == NONE:
-        return 2 if unsplit == 0 else 1 - unsplit
-    return agreeing / len(rows) + 1 - unsplit if width > 1 else 0
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    cells = [cell for row in rows for cell in row[:COLUMNS_JUDGED]]
+    clean = 1 - fmean(_looks_unsplit(cell, separator) for cell in cells)
+    if separator == NONE and clean < 1:
+        return clean
+    full = [row[:COLUMNS_JUDGED] for row in rows if len(row) == width][:ROWS_JUDGED]
+    values = [fmean([is_value(cell) for cell in row if cell] or [0]) for row in full]
+    headed = fmean(values) if 0 in values[:2] else 0
+    return lengths[width] / len(rows) + clean + headed + TAB_BONUS * (separator == "\t")
 
 
 def _looks_unsplit(cell: str, separator: str) -> bool:

@@ -30,7 +30,7 @@ def read_in_bulk(name: str, values: Values, known: Column | None) -> Typed | Non
     if column.kind == "date" and all(map(ISO_DATE.match, sample.sample)):
         dates = _timestamps(_without_marks(values))
         return None if dates is None else Typed(column, dates)
-    if column.kind == "category" and not known and len(sample.texts) > len(rows):
+    if column.kind == "category" and not known and len(set(sample.texts) - NO_LABEL) == len(rows):
         column = Column(name, "text", identifier=True)
     return Typed(column, _without_marks(values).array) if column.kind == "text" else None
 

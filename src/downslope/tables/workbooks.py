@@ -76,12 +76,16 @@ def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None) -> Ca
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
-        sheets = (book.get_sheet_by_name(name) for name in names if name not in hidden)
+        sheets = (_load(book, name) for name in names if name not in hidden)
         table = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), None)
-        return table or book.get_sheet_by_index(0)
+        return table or _load(book, book.sheet_names[0])
     choices = {str(number): name for number, name in enumerate(names, 1)} | {
         fold(name): name for name in names
     }
     if fold(str(wanted)) not in choices:
         raise InputError(f"{source} has no sheet {wanted!r}. Its sheets are {', '.join(map(repr, names))}.")
-    return book.get_sheet_by_name(choices[fold(str(wanted))])
+    return _load(book, choices[fold(str(wanted))])
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
