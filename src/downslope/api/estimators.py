@@ -157,7 +157,7 @@ class _Net(Reportable, BaseEstimator):
         storage.save(path, KIND, self._reported())
 
     @property
-    def _repr_html_(self) -> Any:  # type: ignore[override]
+    def _repr_html_(self) -> Any:
         """Before fitting there is nothing to report, so scikit-learn's diagram shows."""
         return super()._repr_html_ if hasattr(self, "record_") else super(Reportable, self)._repr_html_
 
@@ -181,7 +181,7 @@ class _Net(Reportable, BaseEstimator):
             restarts=self.restarts,
             early_stopping=self.early_stopping,
             recover=self.recover,
-            seed=seed,  # type: ignore[arg-type]
+            seed=seed,
             time_limit=self.time_limit,
             jobs=self.n_jobs,
             scheduler=self.scheduler,

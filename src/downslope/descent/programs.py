@@ -20,7 +20,7 @@ def compiled(function: Callable[..., Any], static: tuple[Hashable, ...], *arrays
     """`function(*static, *arrays)`, compiled for arguments shaped like `arrays`. Call it with those alone."""
     refuse_forked_child()
     leaves, structure = jax.tree.flatten(arrays)
-    shapes: Hashable = tuple((np.shape(leaf), getattr(leaf, "dtype", type(leaf))) for leaf in leaves)
+    shapes: Any = tuple((np.shape(leaf), getattr(leaf, "dtype", type(leaf))) for leaf in leaves)
     with _lookup:
         slot = _slot(function, static, structure, shapes, jax.config.read("jax_enable_x64"))
     with slot.lock:

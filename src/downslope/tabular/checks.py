@@ -19,7 +19,7 @@ ORDER_CORRELATION = 0.5
 
 
 def training_findings(tried: tuple[Tried, ...], own_candidates: bool, classes: int) -> Iterator[Finding]:
-    """What most of the best candidate's networks have in common, and any divergence that the user should know of."""
+    """What most of the best candidate's networks share, and any divergence that the user should know of."""
     best = tried[0]
     each_run = [diagnose_history(history, classes=classes or None) for history in best.histories]
     counts = Counter(finding.kind for findings in each_run for finding in findings)
@@ -53,7 +53,7 @@ def baseline_findings(found: Found, baselines: dict[str, np.ndarray]) -> Iterato
     ):
         yield Finding(
             "nothing_learned",
-            "Nothing was learned: on held-out rows the model does no better than always giving the same answer.",
+            "Nothing was learned: on held-out rows the model does no better than a constant guess.",
             "Do not rely on its predictions. It needs more rows, or columns that bear on the target.",
         )
     elif not beats(found.blended, baselines["linear"], 1):
@@ -81,8 +81,8 @@ def leak_findings(dataset: Dataset) -> Iterator[Finding]:
         if leaks:
             yield Finding(
                 "leak",
-                f"Column {column.name!r} gives away the target by itself, as a copy or rescaling of it would.",
-                f"If it is not known when a prediction is needed, the score is too good: --ignore {column.name!r}.",
+                f"Column {column.name!r} gives away the target, as a copy or rescaling of it would.",
+                f"If it will not be known when you predict, the score is too good: --ignore {column.name!r}.",
             )
 
 
@@ -103,7 +103,7 @@ def order_findings(dataset: Dataset) -> Iterator[Finding]:
     if dataset.target.classes:
         by_chance = 1 - np.sum((np.bincount(values) / len(values)) ** 2)
         changes = np.count_nonzero(np.diff(values))
-        likeness = (
+        likeness: float = (
             1 - changes / (len(values) - 1) / by_chance if changes >= len(dataset.target.classes) else 0
         )
     else:

@@ -131,7 +131,7 @@ def _ramps_of(index: int, ordered: np.ndarray, is_number: bool, bins: int) -> np
     """One column's features, as rows of: source, middle, slope, limit, rest, mean, gain, variance."""
     values = ordered[: np.searchsorted(ordered, BLANK / 2)].astype(float)
     blank_share = 1 - len(values) / len(ordered)
-    features = []
+    features: list[tuple[float, ...]] = []
     if blank_share > 0 and len(values):
         features.append((0, 0, BLANK / 2, 1, blank_share, 1, blank_share * (1 - blank_share)))
     if len(values) and values[0] < values[-1]:
@@ -142,7 +142,9 @@ def _ramps_of(index: int, ordered: np.ndarray, is_number: bool, bins: int) -> np
 def _number_ramps(values: np.ndarray, bins: int) -> list[tuple[float, ...]]:
     """The number itself, then a ramp across each quantile bin. A blank takes each feature's mean."""
     mean = values.mean() / LARGEST
-    features = [(0, 1 / LARGEST, BLANK / 2, mean, mean, LARGEST / values.std(), values.var() / LARGEST**2)]
+    features: list[tuple[float, ...]] = [
+        (0, 1 / LARGEST, BLANK / 2, mean, mean, LARGEST / values.std(), values.var() / LARGEST**2)
+    ]
     edges = np.unique(values[np.rint(np.arange(bins + 1) * ((len(values) - 1) / max(bins, 1))).astype(int)])
     if len(edges) > 2:
         # Rows below an edge sit at -1, and rows above the next at 1; a running total gives those between.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -54,9 +55,16 @@ class Committee:
 
     def predict(self, raw: np.ndarray, classes: bool) -> np.ndarray:
         if len(raw) <= 64:  # one pass over all members saves calls; one member at a time saves cache
-            return self.networks.predict(raw, classes).mean(axis=0)
+            return self._in_float64.predict(raw, classes).mean(axis=0)
         each = (self.member(index).predict_in_blocks(raw, classes) for index in range(len(self)))
         return sum(each, np.zeros(())) / len(self)
+
+    @cached_property
+    def _in_float64(self) -> Network:
+        """In float32 a row's last digit depends on its place in the batch. For a few rows, better is free."""
+        return replace(
+            self.networks, layers=map_arrays(lambda array: array.astype(float), self.networks.layers)
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ def outputs_of(layers: Sequence[Layer], features: np.ndarray, classes: bool) -> 
     return (np.exp(log_probabilities(outputs)) if classes else outputs).swapaxes(-1, -2)
 
 
-def sharpened(probabilities: np.ndarray, sharpness: float) -> np.ndarray:
+def sharpened(probabilities: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
     powers = probabilities**sharpness
     return powers / powers.sum(axis=-1, keepdims=True)
 

@@ -137,8 +137,8 @@ def _cut_short(options: Options, plan: Plan, rounds: Rounds, found: Found) -> It
         interrupted = rounds.stop.is_set()
         yield Finding(
             "interrupted" if interrupted else "time_limit",
-            f"{'Ctrl-C' if interrupted else 'The time limit'} cut the search short: of {rounds.planned} planned "
-            f"fits, {len(rounds.trials) - hurried} ran in full and {hurried} in part. "
+            f"{'Ctrl-C' if interrupted else 'The time limit'} cut the search short: of {rounds.planned} "
+            f"planned fits, {len(rounds.trials) - hurried} ran in full and {hurried} in part. "
             f"The score rests on {len(found.jury.spans)} of {plan.folds} folds.",
             "The model is usable, and a full run may improve on it"
             + ("." if options.checkpoint else "; --checkpoint DIR lets a later run reuse finished work."),

@@ -119,8 +119,8 @@ def _by_time(dataset: Dataset, times: np.ndarray, count: int, exactly: bool) -> 
             train &= ~np.isin(dataset.groups, dataset.groups[held_out])
         if not train.any():
             raise InputError(
-                "With both a group and a time column, a fold trains on earlier rows of other groups, and here "
-                "there are none. To forecast the same groups later on, name the time column alone."
+                "With both a group and a time column, a fold trains on earlier rows of other groups, and "
+                "here there are none. To forecast the same groups later on, name the time column alone."
             )
         folds.append(Fold(np.flatnonzero(train), np.flatnonzero(held_out)))
     scheme = f"{len(folds)} stretches of time, each predicted from the rows before it"

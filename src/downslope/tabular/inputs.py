@@ -68,9 +68,9 @@ class Inputs:
         for what, cells in surprises.items():
             for place in np.flatnonzero(cells.any(axis=0)):
                 count = int(cells[:, place].sum())
+                rows = "1 row has" if count == 1 else f"{count:,} rows have"
                 warnings.warn(
-                    f"Column {self.columns[place].name!r}: {count:,} {'row has' if count == 1 else 'rows have'} "
-                    f"{what}. Predictions there are less reliable.",
+                    f"Column {self.columns[place].name!r}: {rows} {what}. Predictions there are less sure.",
                     DownslopeWarning,
                     stacklevel=4,
                 )

@@ -33,5 +33,5 @@ def check_memory(dataset: Dataset, splitting: Splitting, plan: Plan, threads: in
     if needed > available:
         raise InputError(
             f"This search would need about {needed / 2**30:,.0f} GB of memory, and the machine has "
-            f"{available / 2**30:,.0f} GB. Use smaller networks, or fewer candidates, restarts, classes or rows."
+            f"{available / 2**30:,.0f} GB. Use smaller networks, or fewer candidates, classes or rows."
         )

@@ -5,9 +5,11 @@ contiguous block. Any leading axes are members of a committee.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Array = Any  # NumPy or JAX
+import numpy as np
+
+Array = np.ndarray  # or, in training, JAX's look-alike
 
 
 class Layer(NamedTuple):

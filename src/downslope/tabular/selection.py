@@ -66,7 +66,7 @@ class Jury:
     def judge(
         self, entrants: Sequence[Candidate], keep: int, extras: Sequence[Candidate]
     ) -> tuple[np.ndarray, dict[Candidate, np.ndarray]]:
-        """The whole procedure's prediction for each entry, and each candidate's (NaN where it did not run)."""
+        """The whole procedure's prediction for each entry, and each candidate's (NaN if it did not run)."""
         shape = len(self.rows), self.study.classes or self.actual.shape[1]
         blended = np.zeros(shape)
         alone = {each: np.full(shape, np.nan, np.float32) for each in self.predictions}
@@ -82,7 +82,7 @@ class Jury:
 
     def _parts(self, subdivide: bool) -> np.ndarray:
         """A unit that several folds hold out belongs to the first, so that it never votes on itself."""
-        units, first, unit_of_entry = np.unique(
+        _, first, unit_of_entry = np.unique(
             self.study.units[self.rows], return_index=True, return_inverse=True
         )
         parts = self.folds[first] * SUBPARTS

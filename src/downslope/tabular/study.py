@@ -63,7 +63,7 @@ class Study:
 
     @cached_property
     def units_of_target(self) -> tuple[np.ndarray, np.ndarray]:
-        """A centre and scale that make targets comparable, and small enough for float32. Nothing trains on them."""
+        """A centre and scale that make targets comparable, and fit float32. Nothing trains on them."""
         return (
             (np.zeros(1), np.ones(1)) if self.classes else mean_and_scale(self.rows.actual, self.rows.weights)
         )

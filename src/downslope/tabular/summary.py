@@ -32,12 +32,12 @@ def _score(record: FittedTable) -> str:
     score = number(validation.score) + (
         f" ± {number(float(f'{spread:.2g}'))}" if math.isfinite(spread) else ""
     )
-    basis = f"That was measured on rows held out from training and tuning ({validation.scheme}; {record.rows:,} rows)."
+    basis = f"That is on rows held out from training and tuning ({record.rows:,} rows, {validation.scheme})."
     if target.classes:
         right = np.average(
             validation.predicted.argmax(axis=1) == validation.actual, weights=validation.weights
         )
-        return f"The model gets {target.names[0]} right {right:.1%} of the time, with a log loss of {score}. {basis}"
+        return f"The model gets {target.names[0]} right in {right:.1%} of rows (log loss {score}). {basis}"
     if len(target.names) == 1:
         return f"The model predicts {target.names[0]} with a typical error (RMSE) of {score}. {basis}"
     scores = target.scores(validation.predicted, validation.actual, validation.weights)
@@ -97,7 +97,8 @@ def _smaller(record: FittedTable) -> list[str]:
         return []
     return [
         f"A smaller network is within one standard error of the best ({number(smallest.score)} against "
-        f"{number(best.score)} ± {number(best.standard_error)}), and would do as well: {smallest.candidate.describe()}."
+        f"{number(best.score)} ± {number(best.standard_error)}), and would do as well: "
+        f"{smallest.candidate.describe()}."
     ]
 
 

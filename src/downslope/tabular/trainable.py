@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from downslope.descent.chunk import Array
 from downslope.tabular.encoder import Emphasis
-from downslope.tabular.network import Array, Basis, Layer, forward, log_probabilities, ramps
+from downslope.tabular.network import Basis, Layer, forward, log_probabilities, ramps
 from downslope.tabular.study import bucket
 
 COLUMN_PACE = 3.0  # a column's scale learns this much faster than a weight
@@ -78,7 +79,7 @@ def plain_layers(params: Params, constants: Constants, hidden: tuple[int, ...]) 
 def start(
     rng: np.random.Generator, hidden: tuple[int, ...], emphasis: Emphasis, columns: int, prior: np.ndarray
 ) -> Params:
-    """Begins as the constant baseline. Padded units have no weights in or out, so no gradient reaches them."""
+    """Begins as the constant baseline. Padded units have no weights in or out, so they get no gradient."""
     features = len(emphasis.gain)
     sizes, padded = (
         [features, *hidden, len(prior)],

@@ -144,7 +144,7 @@ class _Learner:
     def trial(self, outcome: Outcome, seconds: float) -> Trial:
         history = outcome.history
         # Looking outputs up by their loss leaves out the checks that a rollback undid.
-        losses = [] if history.validation_loss is None else history.validation_loss
+        losses = np.zeros(0) if history.validation_loss is None else history.validation_loss
         checks = [*list(self.outputs_by_loss)[:1], *(loss for loss in losses if np.isfinite(loss))]
         outputs = [self.outputs_by_loss[loss] for loss in checks] or [np.zeros((0, len(self.prior)))]
         network = Network(

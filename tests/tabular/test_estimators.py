@@ -1,0 +1,131 @@
+"""The estimators as scikit-learn users meet them."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import downslope
+from downslope import DownslopeWarning, InputError, NetClassifier, NetRegressor
+from downslope.tabular.summary import verdict
+
+SMALL = {"hidden": (16,), "bins": 0, "steps": 100, "cv": 2, "effort": "fast"}
+NOT_REPEATS = "a row's weight does not put it in several folds, as repeating it would"
+
+
+@pytest.mark.filterwarnings("ignore::downslope.DownslopeWarning")
+@parametrize_with_checks(
+    [NetRegressor(**SMALL), NetClassifier(**SMALL)],
+    expected_failed_checks=lambda _: {"check_sample_weight_equivalence_on_dense_data": NOT_REPEATS},
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_pipelines_and_worker_processes(regressor, curved):
+    scores = cross_val_score(make_pipeline(StandardScaler(), regressor()), *curved(), cv=2, n_jobs=2)
+    assert min(scores) > 0.9
+
+
+def test_a_grid_is_scored_on_every_fold(regressor, curved):
+    grid = {"hidden": [(1,), (16,)], "optimizer": ["adam", "nesterov"]}
+    model = regressor(**grid, dropout=0.0, learning_rate=0.03).fit(*curved())
+    results = pd.DataFrame(model.cv_results_)
+    assert list(results.param_hidden) == [(1,), (1,), (16,), (16,)]
+    assert set(results.param_learning_rate) == {0.03}
+    splits = results.filter(regex=r"split\d")
+    assert splits.shape == (4, 4)
+    np.testing.assert_allclose(splits.mean(axis=1, skipna=False), results.mean_test_score)
+    assert results.mean_test_score.idxmax() == results.rank_test_score.idxmin() == model.best_index_
+    assert model.best_params_["hidden"] == (16,)
+    assert clone(model).set_params(**model.best_params_).hidden == (16,)
+
+
+@pytest.mark.parametrize(("gap", "named"), [(0.05, True), (0.5, False)])
+def test_a_smaller_candidate_is_named_if_within_one_standard_error(regressor, curved, gap, named):
+    record = regressor(hidden=[(1,), (16,)]).fit(*curved()).record_
+    scores = np.array([0.8, 1.2, 0.8, 1.2])  # a standard error of 0.115
+    large, small = record.tried
+    record = replace(
+        record, tried=(replace(large, fold_scores=scores), replace(small, fold_scores=scores + gap))
+    )
+    assert any("would do as well: 1 hidden" in paragraph for paragraph in verdict(record)) == named
+
+
+def test_restarts_are_averaged(regressor, curved):
+    (committee,) = regressor(restarts=3).fit(*curved()).record_.ensemble.committees
+    assert len(np.unique(committee.networks.layers[0].weights[:, 0, 0])) == 12
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_a_rate_of_1000_ends_in_a_good_model_and_says_so(regressor, curved, optimizer):
+    model = regressor(optimizer=optimizer, learning_rate=1000).fit(*curved())
+    assert [finding.kind for finding in model.findings_] == ["diverged"]
+    assert model.cv_score_ < 0.4 * model.baselines_["linear"]
+
+
+def test_an_unrecovered_divergence_is_not_passed_off_as_a_model(regressor, curved):
+    X, y = curved()
+    with pytest.warns(DownslopeWarning, match="diverged"):
+        model = regressor(optimizer="sgd", learning_rate=1000, recover=False).fit(X, y)
+    assert "not a good model" in model.summary()
+    assert np.isfinite(model.predict(X)).all()
+
+
+def test_the_seed_alone_decides_the_model(regressor, curved):
+    X, y = curved()
+    state = pickle.dumps(np.random.get_state())  # noqa: NPY002
+    one, two, other = (
+        regressor(n_jobs=jobs, random_state=seed).fit(X, y) for jobs, seed in [(1, 0), (2, 0), (2, None)]
+    )
+    np.testing.assert_array_equal(one.predict(X), two.predict(X))
+    assert not np.array_equal(one.predict(X), other.predict(X))
+    assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
+
+
+def test_polars_arrays_and_saved_files_give_the_same_predictions(regressor, curved, tmp_path):
+    X, y = curved()
+    model = regressor().fit(X, y)
+    model.save(tmp_path / "m.downslope")
+    loaded, expected = downslope.load(tmp_path / "m.downslope"), model.predict(X)
+    np.testing.assert_array_equal(loaded.predict(X.to_numpy()), expected)
+    np.testing.assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
+    np.testing.assert_array_equal(loaded.history_.validation_loss, model.history_.validation_loss)
+    polars = pl.from_pandas(X)
+    np.testing.assert_array_equal(regressor().fit(polars, pl.Series(y)).predict(polars), expected)
+
+
+def test_a_prediction_does_not_depend_on_the_rows_beside_it(regressor, curved):
+    model, (X, _) = regressor().fit(*curved()), curved(9000)
+    together = model.predict(X)
+    for rows in (1, 100):
+        np.testing.assert_allclose(model.predict(X[-rows:]), together[-rows:], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"hidden": [64, 64]}, r"\(64, 64\).*\[\(64,\), \(32,\)\]"),
+        ({"hidden": (0,)}, "hidden size"),
+        ({"hidden": (10**6, 10**6)}, "memory"),
+        ({"learning_rate": [0.1, -1]}, "learning_rate"),
+        ({"dropout": 1}, "dropout"),
+        ({"optimizer": "lbfgs"}, "nesterov"),
+        ({"cv": 1}, "folds"),
+        ({"cv": 1000}, "1000 folds"),
+        ({"effort": "most"}, "effort"),
+        ({"time_limit": 0}, "time_limit"),
+        ({"class_weight": "balanced"}, "classification"),
+    ],
+)
+def test_bad_settings_are_named(regressor, curved, settings, words):
+    with pytest.raises(InputError, match=words):
+        regressor(**settings).fit(*curved())

@@ -1,0 +1,120 @@
+"""Who is held out from whom."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
+
+from downslope import InputError
+from downslope.api.arguments import dataset_from
+from downslope.tabular.encoder import Encoder
+from downslope.tabular.ensemble import map_arrays
+from downslope.tabular.folds import split
+
+
+def dataset(X, y, classify=False, groups=None, time=None):
+    return dataset_from(pd.DataFrame(X), y, classify, None, groups, time, None)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(20, 300), st.integers(3, 20), st.integers(0, 99))
+def test_folds_cover_every_row_once_and_never_split_a_group(rows, subjects, seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.permutation(rows) % subjects
+    folds = split(
+        dataset(rng.normal(size=(rows, 2)), rng.normal(size=rows), groups=groups), None, 10, seed
+    ).folds
+    assert sorted(np.concatenate([fold.held_out for fold in folds])) == list(range(rows))
+    assert all(not set(groups[fold.train]) & set(groups[fold.held_out]) for fold in folds)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(20, 300), st.integers(2, 100), st.integers(0, 99))
+def test_training_precedes_validation_and_ties_stay_together(rows, moments, seed):
+    rng = np.random.default_rng(seed)
+    times = rng.permutation(rows) % moments
+    folds = split(
+        dataset(rng.normal(size=(rows, 2)), rng.normal(size=rows), time=times), None, 10, seed
+    ).folds
+    assert all(times[fold.train].max() < times[fold.held_out].min() for fold in folds)
+    assert times[folds[0].held_out].max() == times.max()
+
+
+def test_classes_are_spread_evenly():
+    labels = np.repeat([0, 1, 2], [150, 40, 10])
+    folds = split(dataset(np.arange(200.0)[:, None], labels, classify=True), None, 10, 0).folds
+    assert [list(np.bincount(labels[fold.held_out])) for fold in folds] == [[15, 4, 1]] * 10
+
+
+def test_repeated_rows_stay_together_unless_repeats_are_natural():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(100, 2)), (3, 1)), np.tile(rng.normal(size=100), 3)
+    assert all(
+        not set(y[fold.train]) & set(y[fold.held_out]) for fold in split(dataset(X, y), 5, 10, 0).folds
+    )
+    bits = rng.integers(2, size=(300, 2))
+    folds = split(dataset(bits, bits[:, 0] ^ bits[:, 1], classify=True), 10, 10, 0).folds
+    assert [len(fold.held_out) for fold in folds] == [30] * 10
+
+
+def test_held_out_rows_do_not_touch_a_folds_encoding():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=400), "few": rng.choice(list("abc"), 400)})
+    data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)]), rng.normal(size=400))
+    raw, actual = data.rows.raw.copy(), data.rows.actual.copy()
+    raw[300:], actual[300:] = [1e6, np.nan, 3], 99
+    encodings = [
+        Encoder(rows, np.arange(300), data.inputs.raw_levels, np.arange(400), classes=0).fit(bins=8)[0]
+        for rows in (data.rows, replace(data.rows, raw=raw, actual=actual))
+    ]
+    assert encodings[0].level_means
+    map_arrays(np.testing.assert_array_equal, *encodings)
+
+
+@pytest.mark.parametrize("cv", [4, GroupKFold(4)])
+def test_labels_that_belong_to_subjects_score_at_chance(classifier, cv):
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(40), 10)
+    X, labels = rng.normal(size=(40, 3))[subjects] + rng.normal(0, 0.01, (400, 3)), (subjects % 2 == 0)
+    assert classifier(cv=cv).fit(X, labels, groups=subjects).cv_score_ > 0.95 * np.log(2)
+    assert classifier().fit(X, labels).cv_score_ < 0.8 * np.log(2)  # what the groups guard against
+
+
+@pytest.mark.parametrize("how", ["time", "splitter"])
+def test_a_time_series_is_refitted_to_include_its_newest_rows(regressor, curved, how):
+    X, y = curved()
+    X["c"] = np.arange(400.0)
+    y = y + 3 * (X.c >= 340)
+    model = (
+        regressor(bins=8).fit(X, y, time="c")
+        if how == "time"
+        else regressor(bins=8, cv=TimeSeriesSplit(4)).fit(X, y)
+    )
+    assert np.mean((model.predict(X) - y)[360:]) > -1
+    assert model.cv_score_ > 0.6  # no fold could know of the jump before it came
+
+
+def test_rows_in_time_order_are_pointed_out(regressor, curved):
+    X, y = curved()
+    model = regressor().fit(X.assign(c=pd.date_range("2020-01-01", periods=400)), y)
+    assert [finding.kind for finding in model.findings_] == ["time_ordered"]
+
+
+def test_overlapping_splits_and_a_validation_table_both_score(regressor, curved):
+    (X, y), held_out = curved(), curved(200, seed=1)
+    assert regressor(cv=ShuffleSplit(3, test_size=0.4, random_state=0)).fit(X, y).cv_score_ < 0.3
+    model = regressor(cv=None).fit(X, y, validation=(held_out[0], held_out[1] + 1))
+    assert model.cv_score_ > 0.8
+    assert len(model.out_of_fold_) == 200
+
+
+def test_splits_that_leak_are_refused(regressor, curved):
+    X, y = curved()
+    with pytest.raises(InputError, match="same rows"):
+        regressor(cv=[(np.arange(300), np.arange(200, 400))]).fit(X, y)
+    with pytest.raises(InputError, match="no earlier"):
+        regressor(cv=KFold(3)).fit(X, y, time=np.arange(400))

@@ -1,0 +1,160 @@
+"""Time limits, Ctrl-C, checkpoints, clusters, packs, and being a guest in someone's process."""
+
+import _thread
+import multiprocessing
+import os
+import socket
+import threading
+import time
+
+import jax
+import numpy as np
+import pytest
+
+import downslope
+from downslope import InputError
+from downslope.descent import programs
+from downslope.tabular import workers
+
+ENDLESS = 10**8  # steps that no test could wait for
+
+
+def interrupt_after(seconds):
+    threading.Timer(seconds, _thread.interrupt_main).start()
+
+
+def test_a_time_limit_gives_a_usable_model_and_says_what_was_cut(regressor, curved):
+    X, y = curved()
+    regressor().fit(X, y)  # compiled
+    model = regressor(steps=ENDLESS, time_limit=1.0).fit(X, y)
+    assert model.findings_[0].kind == "time_limit"
+    assert model.score(X, y) > 0.8
+
+
+def test_a_generous_time_limit_changes_nothing(regressor, curved):
+    X, y = curved()
+    np.testing.assert_array_equal(
+        regressor(time_limit=1e4).fit(X, y).predict(X), regressor().fit(X, y).predict(X)
+    )
+
+
+def test_ctrl_c_leaves_a_usable_model_and_a_working_process(regressor, curved):
+    X, y = curved()
+    before = regressor().fit(X, y).predict(X)
+    model = regressor(steps=ENDLESS, schedule="constant")
+    interrupt_after(1.0)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert model.score(X, y) > 0.8
+    np.testing.assert_array_equal(regressor().fit(X, y).predict(X), before)
+
+
+def test_ctrl_c_on_the_command_line_saves_and_exits_130(run, curved):
+    X, y = curved()
+    X.assign(y=y).to_csv("t.csv", index=False)
+    run("fit t.csv --target y --out warm.downslope")
+    interrupt_after(1.0)
+    status, out, _ = run(
+        f"fit t.csv --target y --hidden 16 --bins 3 --steps {ENDLESS} --schedule constant --effort fast"
+    )
+    assert status == 130
+    assert "Ctrl-C cut the search short" in out
+    assert downslope.load("t.downslope").score(X, y) > 0.8
+
+
+def test_checkpoints_resume_to_the_same_model_and_never_mix(regressor, curved, tmp_path):
+    X, y = curved()
+    unbroken = regressor().fit(X, y).predict(X)
+    regressor(checkpoint=tmp_path).fit(X, y)
+    lost, damaged, *kept = sorted(tmp_path.iterdir())
+    lost.unlink()
+    damaged.write_bytes(damaged.read_bytes()[:-9])
+
+    resumed = regressor(checkpoint=tmp_path).fit(X, y)
+    assert f"Took {len(kept)} finished fits" in resumed.record_.notes[-1]
+    np.testing.assert_array_equal(resumed.predict(X), unbroken)
+    for settings, target in (
+        ({}, y.mask(y.index == 0, 0)),
+        ({"learning_rate": 0.01}, y),
+        ({"random_state": 1}, y),
+    ):
+        reused = regressor(checkpoint=tmp_path, **settings).fit(X, target)
+        np.testing.assert_array_equal(reused.predict(X), regressor(**settings).fit(X, target).predict(X))
+
+
+def test_one_large_pack_agrees_with_single_networks(regressor, curved, monkeypatch):
+    X, y = curved()
+    model = regressor(hidden=[(4,), (16,)], learning_rate=[0.01, 1000], steps=[100, 200])
+    single = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
+    sizes, train = [], workers.train
+    monkeypatch.setattr(workers, "has_accelerator", lambda: True)
+    monkeypatch.setattr(
+        workers, "train", lambda study, pack, *rest: sizes.append(len(pack)) or train(study, pack, *rest)
+    )
+    packed = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
+    assert max(sizes) == 8 * 4
+    for one, other in zip(single, packed, strict=True):
+        np.testing.assert_allclose(one, other, atol=2e-3)
+
+
+def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(regressor, curved, tmp_path):
+    from distributed import LocalCluster
+
+    X, y = curved()
+    settings = {"restarts": 8, "steps": 1000}
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        victim, killed_at = cluster.workers[0].pid, []
+
+        def kill_midway():
+            while len(list(tmp_path.glob("*.trial"))) < 3:
+                time.sleep(0.005)
+            os.kill(victim, 9)
+            killed_at.append(len(list(tmp_path.glob("*.trial"))))
+
+        threading.Thread(target=kill_midway, daemon=True).start()
+        remote = regressor(**settings, scheduler=cluster.scheduler_address, checkpoint=tmp_path).fit(X, y)
+    assert killed_at[0] < len(list(tmp_path.iterdir()))
+    np.testing.assert_array_equal(remote.predict(X), regressor(**settings).fit(X, y).predict(X))
+
+
+def test_an_unreachable_scheduler_is_named(regressor, curved, monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as silent:  # ours, and not listening
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            regressor(scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}").fit(*curved())
+
+
+def test_fitting_prints_nothing_and_leaves_global_settings_alone(regressor, curved, capfd):
+    from threadpoolctl import threadpool_info
+
+    before = dict(jax.config.values), np.geterr(), threadpool_info()
+    regressor().fit(*curved())
+    assert (dict(jax.config.values), np.geterr(), threadpool_info()) == before
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_gets_an_error_not_a_hang(regressor, curved):
+    model = regressor().fit(*curved())
+
+    def child():
+        with pytest.raises(RuntimeError, match="forked"):
+            model.fit(*curved())
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(30)
+    assert process.exitcode == 0
+
+
+def test_programs_are_shared_and_the_oldest_are_let_go(monkeypatch):
+    from functools import lru_cache
+
+    monkeypatch.setattr(programs, "_slot", lru_cache(2)(programs._slot.__wrapped__))
+    first, *_ = (programs.compiled(jax.numpy.sum, (), np.zeros(size, "f4")) for size in (1, 2))
+    assert programs.compiled(jax.numpy.sum, (), np.ones(1, "f4")) is first
+    for size in (3, 4):
+        programs.compiled(jax.numpy.sum, (), np.zeros(size, "f4"))
+    assert programs.compiled(jax.numpy.sum, (), np.ones(1, "f4")) is not first
