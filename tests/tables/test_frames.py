@@ -58,6 +58,25 @@ def test_every_pandas_dtype(cells):
     pd.testing.assert_frame_equal(frame, before)
 
 
+@pytest.mark.parametrize("extra", [{}, {"label": ["a", "b"]}])
+def test_writing_to_the_table_leaves_the_callers_frame_alone(extra):
+    frame = pd.DataFrame({"x": [1.0, 2.0], **extra})
+    table = type_frame(frame)
+    table.frame.loc[0, "x"] = 9
+    assert frame["x"].tolist() == [1, 2]
+
+
+def test_a_lone_row_of_plain_strings():
+    columns = [Column("x", "number", decimal=","), Column("day", "date")]
+    assert to_matrix(pd.DataFrame({"x": ["2.50"], "day": ["1970-01-02 00:01"]}), columns).tolist() == [
+        [2.5, 86460]
+    ]
+    with pytest.raises(InputError, match="'2024-02-30' in row 0"):
+        to_matrix(pd.DataFrame({"x": ["1"], "day": ["2024-02-30"]}), columns)
+    with pytest.raises(InputError, match="'day' is ambiguous"):
+        to_matrix(pd.DataFrame({"x": ["1"], "day": ["01/02/2024"]}), columns)
+
+
 def test_polars_gives_what_pandas_gives():
     data = {
         "n": [1, None, 3],

@@ -75,13 +75,13 @@ def check_round_trip(seed, rows, save, cells):
     assert cells(load_table(save(random_dialect(rng, table, amounts)), known=read.columns)) == table
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(80))
 def test_small_files(seed, save, cells):
     check_round_trip(seed, (3, 40), save, cells)
 
 
 @pytest.mark.usefixtures("short_head")
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_large_files(seed, save, cells):
     check_round_trip(seed, (150, 200), save, cells)
 

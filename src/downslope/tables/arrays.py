@@ -1,7 +1,10 @@
 """Getting at the columns of pandas frames, other frames and NumPy arrays."""
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
+import narwhals
 import numpy as np
 import pandas as pd
 
@@ -11,33 +14,60 @@ from downslope.tables.column import Column
 Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 
 
+class Columns(NamedTuple):
+    """Any kind of frame, without the cost of converting it."""
+
+    headers: list[Any]
+    rows: pd.Index | np.ndarray
+    at: Callable[[int], Values]
+
+
+def open_columns(data: Any) -> Columns:
+    if isinstance(data, pd.DataFrame):
+        return Columns(data.columns.tolist(), data.index, partial(column_at, data))
+    if (frame := _other_frame(data)) is not None:
+        names = frame.columns
+        return Columns(names, np.arange(len(frame)), lambda at: _from_narwhals(frame.get_column(names[at])))
+    array = _two_dimensional(data)
+    return Columns(_array_names(array), np.arange(len(array)), array.T.__getitem__)
+
+
 def as_pandas(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
-    if not isinstance(data, np.ndarray | list | tuple):
-        import narwhals
+    if (frame := _other_frame(data)) is not None:
+        labels = [
+            name for name, dtype in frame.schema.items() if dtype in (narwhals.Categorical, narwhals.Enum)
+        ]
+        columns = {series.name: _from_narwhals(series) for series in frame.iter_columns()}
+        return pd.DataFrame(columns | {name: pd.Categorical(columns[name]) for name in labels})
+    array = _two_dimensional(data)
+    return pd.DataFrame(array, columns=_array_names(array), copy=False)
 
-        frame = narwhals.from_native(data, eager_only=True, pass_through=True)
-        if isinstance(frame, narwhals.DataFrame):
-            return pd.DataFrame({series.name: _from_narwhals(series) for series in frame.iter_columns()})
+
+def _other_frame(data: Any) -> narwhals.DataFrame | None:
+    frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, narwhals.DataFrame) else None
+
+
+def _two_dimensional(data: Any) -> np.ndarray:
     array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
     if array.ndim != 2:
         raise InputError(
             f"Expected a dataframe or a 2-D array, but got {type(data).__name__} of shape {array.shape}."
         )
-    return pd.DataFrame(array, columns=[f"x{position}" for position in range(array.shape[1])], copy=False)
+    return array
 
 
-def _from_narwhals(series: Any) -> Values:
-    import narwhals
+def _array_names(array: np.ndarray) -> list[str]:
+    return [f"x{position}" for position in range(array.shape[1])]
 
-    if series.dtype in (narwhals.Categorical, narwhals.Enum):
-        return pd.Categorical(series.to_list())
-    if series.dtype == narwhals.Datetime and series.dtype.time_zone:
+
+def _from_narwhals(series: narwhals.Series) -> np.ndarray:
+    dtype = series.dtype
+    if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if series.dtype.is_nested():
-        return np.fromiter(series.to_list(), dtype=object)
-    return series.to_numpy()
+    return np.fromiter(series.to_list(), dtype=object) if dtype.is_nested() else series.to_numpy()
 
 
 def columns_of(frame: pd.DataFrame) -> list[Values]:

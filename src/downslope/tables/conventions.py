@@ -1,9 +1,10 @@
 """Settling 1,234 and 01/02/2024: by the column's own cells, an option, the other columns, or the model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.tables.cells import Cells, quoted
 from downslope.tables.column import Column
@@ -48,6 +49,12 @@ def settle(
             ambiguous[name] = _question(column, doubtful)
         columns[name] = replace(column, **{setting: choice or None})  # type: ignore[arg-type]
     return columns, ambiguous
+
+
+def refuse_in_frame(questions: Iterable[Finding]) -> None:
+    """A frame in memory comes with no options, so an ambiguous column needs other advice."""
+    for question in questions:
+        raise InputError(f"{question.message} Convert the column first, or read the file with read_table.")
 
 
 def _custom(column: Column, doubtful: str, separator: str | None) -> str | None:

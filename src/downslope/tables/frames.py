@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from downslope.errors import InputError
 from downslope.tables.arrays import Values, as_pandas, columns_of, native_values
 from downslope.tables.cells import Cells
 from downslope.tables.column import Column
-from downslope.tables.conventions import settle
+from downslope.tables.conventions import refuse_in_frame, settle
 from downslope.tables.kinds import (
     Typed,
     as_text,
@@ -31,13 +30,11 @@ from downslope.tables.table import Table, stray_finding
 def type_frame(data: Any, *, known: Sequence[Column] = ()) -> Table:
     """Type a pandas or Polars frame, or a 2-D array, by the rules for files. No row is dropped."""
     frame = as_pandas(data)
-    frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
+    names = unique_names(frame.columns)
+    frame = frame.set_axis(names, axis=1).reset_index(drop=True)
     table = type_columns(frame, ReadOptions(), known)
-    for name, question in table.ambiguous.items():
-        if not known or name in match_known(list(frame.columns), known):
-            raise InputError(
-                f"{question.message} Convert the column first, or read the file with read_table."
-            )
+    needed = match_known(names, known) if known else names
+    refuse_in_frame(question for name, question in table.ambiguous.items() if name in needed)
     return replace(table, reread=lambda: frame)
 
 
@@ -83,7 +80,7 @@ def type_columns(
     ordered = [typed[name] if name in stored else _mark_counter(typed[name]) for name in names]
     findings = (stray_finding(each.column, each.strays) if each.strays else each.finding for each in ordered)
     return Table(
-        _assemble(raw, originals, ordered),
+        _assemble(raw, originals, typed),
         tuple(each.column for each in ordered),
         findings=tuple(filter(None, findings)),
         strays={each.column.name: each.strays for each in ordered if each.strays},
@@ -97,7 +94,12 @@ def _mark_counter(typed: Typed) -> Typed:
     return typed
 
 
-def _assemble(raw: pd.DataFrame, originals: dict[str, Values], ordered: list[Typed]) -> pd.DataFrame:
-    if all(each.values is originals[each.column.name] for each in ordered):
-        return raw.reset_index(drop=True)
-    return pd.DataFrame({each.column.name: each.values for each in ordered}, copy=False)
+def _assemble(raw: pd.DataFrame, originals: dict[str, Values], typed: dict[str, Typed]) -> pd.DataFrame:
+    """Unchanged columns are shared through pandas, which copies them before any write."""
+    raw = raw.reset_index(drop=True)
+    changed = {name: each.values for name, each in typed.items() if each.values is not originals[name]}
+    if not changed:
+        return raw
+    return pd.DataFrame(
+        {name: changed[name] if name in changed else raw[name] for name in originals}, copy=False
+    )

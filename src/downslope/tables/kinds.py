@@ -75,7 +75,7 @@ def read_new(guess: Column, cells: Cells, rows: pd.Index) -> Typed:
     return replace(_read_labels(guess, cells), finding=finding)
 
 
-def read_known(column: Column, cells: Cells, rows: pd.Index) -> Typed:
+def read_known(column: Column, cells: Cells, rows: pd.Index | np.ndarray) -> Typed:
     if column.kind == "text":
         return Typed(column, as_text(cells))
     if column.kind == "category":

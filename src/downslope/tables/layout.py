@@ -32,18 +32,18 @@ class Layout:
     header: int | None  # the position of the row of names
     start: int  # the position of the first row of data
 
-    def notes(self, rows: Sequence[Row]) -> list[str]:
+    def notes(self, rows: Sequence[Row], rows_above: int = 0) -> list[str]:
         top = self.start if self.header is None else self.header
         titles = [" ".join(filter(None, row)) for row in rows[:top] if any(row)]
         notes = (
-            [f"Left out what stands above row {top + 1}, starting with {quoted(titles[0])}."]
+            [f"Left out what stands above row {rows_above + top + 1}, starting with {quoted(titles[0])}."]
             if titles
             else []
         )
         if self.header is None:
             notes.append("There is no header, so the columns are named column_1, column_2 and so on.")
         elif self.start > self.header + 1:
-            notes.append(f"Left out row {self.start}, which continues the header.")
+            notes.append(f"Left out row {rows_above + self.start}, which continues the header.")
         return notes
 
 

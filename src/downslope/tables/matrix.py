@@ -1,5 +1,6 @@
 """New rows as numbers, in a model's column order. This is the hot path of prediction."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
-from downslope.tables.arrays import Values, as_pandas, column_at, native_values
+from downslope.tables.arrays import Values, native_values, open_columns
 from downslope.tables.cells import Cells, text_of
 from downslope.tables.column import Column
-from downslope.tables.conventions import settle
+from downslope.tables.conventions import refuse_in_frame, settle
 from downslope.tables.kinds import read_known
 from downslope.tables.labels import BLANK
 from downslope.tables.names import match_name, no_such_column, unique_names
@@ -20,39 +21,58 @@ from downslope.tables.table import stray_finding
 
 FEW_ROWS = 32  # up to here, looking up each cell beats finding the distinct ones first
 
+_PLAIN = {
+    "number": (re.compile(r"-?[0-9]{1,30}(\.[0-9][0-9]?|\.[0-9]{4,})?"), "float64"),
+    "date": (re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?"), "datetime64[us]"),
+}
 _EPOCH, _SECOND = np.datetime64(0, "us"), np.timedelta64(1, "s")
 
 
 def to_matrix(data: Any, columns: Sequence[Column]) -> np.ndarray:
     """(rows, columns) floats: dates as seconds since 1970, categories by position, -1 unseen, NaN blank."""
-    frame = as_pandas(data)
-    matrix = np.empty((len(frame), len(columns)), order="F")
+    frame = open_columns(data)
+    matrix = np.empty((len(frame.rows), len(columns)), order="F")
     written = {}
-    for place, (column, position) in enumerate(zip(columns, _positions(frame, columns), strict=True)):
-        values = column_at(frame, position)
+    for place, (column, position) in enumerate(zip(columns, _positions(frame.headers, columns), strict=True)):
+        values = frame.at(position)
         if column.kind in ("category", "text"):
             matrix[:, place] = _level_codes(values, column)
-        elif (native := native_values(column.name, values, column)) is not None:
-            matrix[:, place] = _as_floats(native, column)
+            continue
+        native = native_values(column.name, values, column)
+        if native is None and len(values) <= FEW_ROWS:
+            native = _plainly_written(values, column)
+        if native is None:
+            written[place] = column, Cells.of(values, Marks(column.missing))
         else:
-            written[place] = Cells.of(values, Marks(column.missing))
+            matrix[:, place] = _as_floats(native, column)
     if written:
-        guesses = {columns[place].name: (columns[place], cells) for place, cells in written.items()}
-        settled, ambiguous = settle(guesses, ReadOptions())
-        for question in ambiguous.values():
-            raise InputError(
-                f"{question.message} Convert the column first, or read the file with read_table."
-            )
-        for place, cells in written.items():
-            typed = read_known(settled[columns[place].name], cells, frame.index)
-            if typed.strays:
-                raise InputError(str(stray_finding(typed.column, typed.strays)))
-            matrix[:, place] = _as_floats(np.asarray(typed.values), typed.column)
+        matrix[:, list(written)] = np.column_stack(_parse(list(written.values()), frame.rows))
     return matrix
 
 
-def _positions(frame: pd.DataFrame, columns: Sequence[Column]) -> list[int]:
-    headers = frame.columns.tolist()
+def _plainly_written(values: Values, column: Column) -> np.ndarray | None:
+    """Cells that mean the same in every dialect, such as 29.85 and 2024-01-31, which NumPy can convert."""
+    texts = [text_of(cell) for cell in values.tolist()]
+    pattern, dtype = _PLAIN[column.kind]
+    if column.unit or column.missing or not all(map(pattern.fullmatch, texts)):
+        return None
+    try:
+        return np.array(texts, dtype=dtype)
+    except ValueError:  # the 30th of February
+        return None
+
+
+def _parse(written: list[tuple[Column, Cells]], rows: pd.Index | np.ndarray) -> list[np.ndarray]:
+    settled, ambiguous = settle({column.name: (column, cells) for column, cells in written}, ReadOptions())
+    refuse_in_frame(ambiguous.values())
+    typed = [read_known(settled[column.name], cells, rows) for column, cells in written]
+    for each in typed:
+        if each.strays:
+            raise InputError(str(stray_finding(each.column, each.strays)))
+    return [_as_floats(np.asarray(each.values), each.column) for each in typed]
+
+
+def _positions(headers: list[Any], columns: Sequence[Column]) -> list[int]:
     places = {header: position for position, header in enumerate(headers)}
     if len(places) == len(headers) and all(column.name in places for column in columns):
         return [places[column.name] for column in columns]

@@ -52,12 +52,15 @@ class Parser:
 
         numeric = [place for place, dtype in dtypes.items() if dtype == "float64"]
         proven = decimal if any(marks[place] for place in numeric) else None
-        settled = shown == {proven} or (self.separator == "," and "," not in shown)
+        settled = shown == {proven} or ("," not in shown and (self.separator != ";" or not self._has_point()))
         again = [place for place in numeric if _in_doubt(cells[place], settled or bool(marks[place]))]
         again += [place for place, dtype in dtypes.items() if not dtype and cells[place].dtype != "str"]
         if again:
             cells[sorted(again)] = self.read_text(only=sorted(again))
         return cells, proven
+
+    def _has_point(self) -> bool:
+        return b"." in (self.content if isinstance(self.content, bytes) else self.content.read_bytes())
 
     def _read_typed(self, dtypes: dict[int, str], decimal: DecimalMark) -> pd.DataFrame:
         # These columns keep their marks, to tell missing values from an empty row or a short one.

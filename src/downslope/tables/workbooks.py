@@ -44,7 +44,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions, known: Sequenc
     others = ", ".join(repr(name) for name in book.sheet_names if name != sheet.name)
     note = f"Read sheet {sheet.name!r}." + (f" --sheet chooses another: {others}." if others else "")
     header = None if layout.header is None else top[layout.header]
-    return Grid(cells, header, (note, *layout.notes(top)), lambda: cells.map(_shown))
+    return Grid(cells, header, (note, *layout.notes(top, above)), lambda: cells.map(_shown))
 
 
 def _shown(cell: object) -> str:
