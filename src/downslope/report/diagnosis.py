@@ -3,7 +3,6 @@
 import numpy as np
 
 from downslope.diagnosis import Curves, Diagnosis
-from downslope.diagnosis.summary import summarize
 from downslope.report.page import Headline, Page, Section
 from downslope.report.provenance import provenance
 from downslope.report.text import count, label, number
@@ -19,7 +18,7 @@ def describe(diagnosis: Diagnosis) -> Page:
         title=f"Diagnosis of {label(diagnosis.source or 'a run')}",
         subtitle=" · ".join(sizes),
         headlines=[Headline("Verdict", state, count(len(findings), "finding")), *_headlines(curves)],
-        verdict=summarize(diagnosis),
+        verdict=[] if findings else ["The checks found nothing wrong with this run."],
         findings=findings,
         sections=[
             Section("The run", [losses, rate_chart(curves, history)]),

@@ -1,11 +1,13 @@
 """The report on a fitted line."""
 
 import math
+from functools import partial
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from downslope.lines.drawing import Surface, band, surface
+from downslope.lines.drawing import band, surface
 from downslope.lines.forecast import LEVEL, Crossing
 from downslope.lines.record import FittedLine
 from downslope.lines.summary import summary
@@ -123,20 +125,16 @@ def _surface_chart(line: FittedLine) -> Chart | None:
     )
     if line.settings.learning_rate is None:
         caption += " Rescaling the problem lets descent head straight there."
-    return Chart(
-        "cost_surface",
-        "The path down the cost surface",
-        caption,
-        lambda axes: draw_descent(axes, line, costs),
-    )
+    corners = np.column_stack([costs.intercepts, costs.slopes])[[0, -1]]
+    draw = partial(draw_descent, line=line, corners=corners)
+    return Chart("cost_surface", "The path down the cost surface", caption, draw)
 
 
-def draw_descent(axes: Axes, line: FittedLine, costs: Surface, colour: str = ORANGE) -> None:
-    """The path that a line's descent took, over rings of equal cost."""
-    corners = np.array([[costs.intercepts[0], costs.slopes[0]], [costs.intercepts[-1], costs.slopes[-1]]])
-    _draw_rings(axes, line, costs.cost.max())
+def draw_descent(axes: Axes, line: FittedLine, corners: np.ndarray, colour: str = ORANGE) -> None:
+    """The path that a line's descent took, over rings of equal cost. Each corner is (intercept, slope)."""
+    _draw_rings(axes, line, line.bowl.cost(np.array(list(product(*corners.T)))).max())
     path = _visible_steps(np.asarray(line.history.path), corners)
-    axes.plot(*path.T, color=colour, linewidth=1.2, marker="o", markersize=3, label="steps")
+    axes.plot(*path.T, color=colour, linewidth=0.9, marker="o", markersize=3, label="steps")
     axes.plot(*path[:1].T, "s", color=INK, markersize=6, label="start")
     axes.plot(*line.bowl.bottom, "*", color=GREEN, markersize=13, label="minimum")
     axes.set(xlim=corners[:, 0], ylim=corners[:, 1], xlabel="intercept", ylabel="slope")
@@ -155,9 +153,10 @@ def _draw_rings(axes: Axes, line: FittedLine, highest: float) -> None:
 
 
 def _visible_steps(path: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Without those that land far off the chart. Early steps are long, so more of them are kept."""
-    near = (np.abs(path - corners.mean(axis=0)) < 100 * np.ptp(corners, axis=0)).all(axis=1)
-    path = path[near]
-    if len(path) <= MOST_POINTS:
-        return path
-    return path[np.unique(np.geomspace(1, len(path), MOST_POINTS).round().astype(int)) - 1]
+    """A path that leaves the chart for good ends there. Early steps are long, so more of them are kept."""
+    distances = np.abs(path - corners.mean(axis=0)) / np.ptp(corners, axis=0)
+    inside = np.flatnonzero((distances <= 0.5).all(axis=1))
+    kept = np.flatnonzero((distances[: inside.max(initial=0) + 3] < 1000).all(axis=1))
+    if len(kept) > MOST_POINTS:
+        kept = kept[np.unique(np.geomspace(1, len(kept), MOST_POINTS).round().astype(int)) - 1]
+    return path[kept]

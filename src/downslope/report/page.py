@@ -85,3 +85,6 @@ class Page:
     @property
     def charts(self) -> list[Chart]:
         return [block for section in self.sections for block in section.blocks if isinstance(block, Chart)]
+
+    def chart(self, name: str) -> Chart:
+        return {chart.name: chart for chart in self.charts}[name]

@@ -45,7 +45,9 @@ def width(text: str) -> float:
 def _character_width(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1.1
-    return 0.32 if character in " .,:;'|!ijlftr()" else 0.72 if character.isupper() else 0.6
+    if character in "mwMW%…":
+        return 0.92
+    return 0.34 if character in " .,:;'|!ijlftr()" else 0.72 if character.isupper() else 0.62
 
 
 def label(text: object, ems: float = 22) -> str:

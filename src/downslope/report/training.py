@@ -30,11 +30,11 @@ def history_chart(history: History, loss: str, about: str = "", others: Sequence
     """`others` are sister runs, whose validation curves are drawn faintly."""
 
     def draw(axes: Axes) -> None:
-        for other in others:
-            curves = Curves.of_history(other)
-            steps, means, _, _ = condensed(curves.validation_steps, curves.validation)
-            axes.plot(steps, means, color=ORANGE, alpha=0.3, linewidth=0.7, scaley=False)
         draw_losses(axes, Curves.of_history(history), loss)
+        axes.set_ylim(axes.get_ylim())
+        for other in map(Curves.of_history, others):
+            steps, means, _, _ = condensed(other.validation_steps, other.validation)
+            axes.plot(steps, means, color=ORANGE, alpha=0.3, linewidth=0.7, zorder=1.9)
         if history.stop_reason != "diverged":
             mark_step(axes, history.best_step, GREEN, "weights kept")
 
@@ -69,6 +69,11 @@ def draw_losses(axes: Axes, curves: Curves, loss: str) -> None:
     draw_curve(axes, curves.steps, train, BLUE, "training")
     if len(validation):
         draw_curve(axes, curves.validation_steps, validation, ORANGE, "validation")
+    if len(train) > len(finite):
+        blown = curves.steps[~np.isfinite(curves.train)][:1]
+        axes.plot(
+            blown, [0.97], "X", color=RED, ms=8, transform=axes.get_xaxis_transform(), label="not finite"
+        )
     scale_to(axes, np.concatenate([train, validation]))
     axes.set(xlabel=curves.unit, ylabel=loss)
     whole_numbers(axes.xaxis)
@@ -107,19 +112,21 @@ def rate_chart(curves: Curves, history: History | None = None) -> Chart | None:
     rates, rollbacks = curves.rate, history.rollbacks if history else ()
     if rates is None or not np.isfinite(rates).any():
         return None
+    highest = max([rates[np.isfinite(rates)].max(), *(event.rate_before for event in rollbacks)])
 
     def draw(axes: Axes) -> None:
         draw_curve(axes, curves.steps, rates, PURPLE)
         if rollbacks:
             steps, before = zip(*((event.step, event.rate_before) for event in rollbacks), strict=True)
             axes.plot(steps, before, "X", color=RED, markersize=8, label="rolled back")
+            axes.vlines(steps, before, [event.rate_after for event in rollbacks], color=RED, linewidth=0.8)
             scale_to(axes, np.r_[before, np.nanmax(rates)])
         if axes.get_yscale() == "linear":
-            axes.set_ylim(0, 1.08 * max([np.nanmax(rates), *(e.rate_before for e in rollbacks)]) or 1)
+            axes.set_ylim(0, 1.08 * highest or 1)
         axes.set(xlabel=curves.unit, ylabel="learning rate")
         whole_numbers(axes.xaxis)
 
-    caption = f"The size of the steps, which peaked at {number(np.nanmax(rates), 3)}."
+    caption = f"How far each step goes for a given slope. The most was {number(highest, 3)}."
     if rollbacks:
         caption += (
             f" The loss blew up {count(len(rollbacks), 'time')}, at the crosses. Each time the run went back"
@@ -128,7 +135,7 @@ def rate_chart(curves: Curves, history: History | None = None) -> Chart | None:
     return Chart("learning_rate", "Learning rate", caption, draw)
 
 
-def range_test_chart(test: RangeTest | None) -> Chart | None:
+def range_test_chart(test: RangeTest | None, used: float | None) -> Chart | None:
     if test is None or not np.isfinite(test.losses).any():
         return None
 
@@ -136,17 +143,24 @@ def range_test_chart(test: RangeTest | None) -> Chart | None:
         finite = test.losses[np.isfinite(test.losses)].astype(float)
         start, lowest = np.median(finite[:5]), finite.min()
         drop = max(start - lowest, 0.01 * abs(start)) or 1
-        axes.plot(test.rates, np.minimum(test.losses, start + 5 * drop), color=INK, linewidth=1.2)
-        mark_step(axes, test.suggested, GREEN, f"suggested: {number(test.suggested, 2)}")
-        axes.set(xlabel="learning rate", ylabel="loss", ylim=(lowest - 0.1 * drop, start + 0.6 * drop))
+        top = start + 0.6 * drop
+        # What a run does after it has blown up says nothing about the rate.
+        blown = np.flatnonzero(~(test.losses <= top) & (test.rates > test.suggested))
+        shown = slice(blown[0] + 1 if len(blown) else None)
+        axes.plot(test.rates[shown], np.fmin(test.losses[shown], top + drop), color=INK, linewidth=1.2)
+        mark_step(axes, test.suggested, GREEN, f"safe: {number(test.suggested, 2)}")
+        if used:
+            mark_step(axes, used, PURPLE, f"used: {number(used, 2)}")
+        axes.set(xlabel="learning rate", ylabel="loss", ylim=(lowest - 0.1 * drop, top))
         logarithmic(axes.xaxis)
 
     caption = (
         "One trial run whose rate rose at every step. On the left the steps are too small to matter, "
-        "and on the right so large that the loss blows up. A good rate lies on the slope between."
+        "and far enough to the right they are so large that the loss blows up. A good rate lies between."
     )
     return Chart("range_test", "Range test", caption, draw)
 
 
 def run_charts(history: History, range_test: RangeTest | None) -> list[Chart | None]:
-    return [rate_chart(Curves.of_history(history), history), range_test_chart(range_test)]
+    used = float(history.rate.max(initial=0))
+    return [rate_chart(Curves.of_history(history), history), range_test_chart(range_test, used)]

@@ -76,6 +76,7 @@ def _draw_classes(
         lead = logs[..., place] - np.delete(logs, place, axis=-1).max(axis=-1)
         if lead.max() > 0:
             axes.contourf(*grid, lead, levels=[0, np.inf], colors=[colour], alpha=0.18)
+            axes.contour(*grid, lead, levels=[0], colors=[INK], linewidths=0.6)
         rows = points[actual == place]
         axes.plot(*rows.T, "o", color=colour, markersize=3.8, alpha=0.85, label=legend_name(classes[place]))
     if len(others := points[~np.isin(actual, commonest)]):

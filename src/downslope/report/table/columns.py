@@ -41,8 +41,12 @@ def _ranked(record: FittedTable) -> np.ndarray:
     return np.argsort(-record.explanation.importance, kind="stable")
 
 
+def _effects(record: FittedTable) -> list[Effect]:
+    return [effect for effect in record.explanation.effects if len(effect.values)][:MOST_EFFECTS]
+
+
 def effect_charts(record: FittedTable) -> list[Chart]:
-    effects = record.explanation.effects[:MOST_EFFECTS]
+    effects = _effects(record)
     return [_effect_chart(record, effect, rank) for rank, effect in enumerate(effects, 1)]
 
 
@@ -59,12 +63,21 @@ def _effect_chart(record: FittedTable, effect: Effect, rank: int) -> Chart:
             x, y = plotted(column, effect.values), effect.predicted[:, output]
             axes.plot(x, y, "o-", color=colour, markersize=3.5, label=name)
         axes.set_ylabel(quantity)
+        axes.update_datalim(
+            [(x[0], end) for end in _span_of_effects(record)]
+        )  # a small effect should look small
         show_column(axes, "x", column, effect.values.min(), effect.values.max())
 
-    caption = "The mean prediction when every row is given this value, and the other columns are left alone."
+    caption = "The mean prediction when some rows are given this value, and keep all their others."
     if rank == 1:
         caption += " It shows what the model does, which need not be cause and effect."
     return Chart(f"effect_{rank}", f"Effect of {label(column.name, 20)}", caption, draw)
+
+
+def _span_of_effects(record: FittedTable) -> tuple[float, float]:
+    effects = _effects(record)
+    shown = np.concatenate([each.predicted[:, list(_outputs_shown(record, each)[1])] for each in effects])
+    return shown.min(), shown.max()
 
 
 def _outputs_shown(record: FittedTable, effect: Effect) -> tuple[str, dict[int, str | None]]:
@@ -126,4 +139,4 @@ def _values(column: Column, low: float, high: float) -> str:
         return f"{names} and {len(column.levels) - 3:,} more" if len(column.levels) > 3 else names
     if column.kind == "date":
         return " to ".join(str(np.datetime64(int(end // DAY), "D")) for end in (low, high))
-    return f"{number(low, 6)} to {number(high, 6)} {column.unit}".strip()
+    return f"{low:.7g} to {high:.7g} {column.unit}".strip()

@@ -8,7 +8,8 @@ from downslope.report.provenance import provenance
 from downslope.report.table.boundary import boundary_chart
 from downslope.report.table.classes import calibration_chart, class_table, confusion_chart
 from downslope.report.table.columns import column_table, effect_charts, importance_chart
-from downslope.report.table.search import candidate_table, comparison_chart, fold_chart
+from downslope.report.table.folds import fold_chart
+from downslope.report.table.search import candidate_table, comparison_chart
 from downslope.report.text import count, label, number
 from downslope.report.training import history_chart, run_charts
 from downslope.tabular.record import FittedTable
@@ -48,10 +49,10 @@ def describe(record: FittedTable) -> Page:
 def _headlines(record: FittedTable, metric: str) -> list[Headline]:
     validation = record.validation
     error, baselines = validation.standard_error, validation.baselines
-    spread = f"± {number(error, 2)}; " if np.isfinite(error) else ""
+    spread = f"± {number(error, 2)} over folds" if np.isfinite(error) else "lower is better"
     guess = "class shares" if record.target.classes else "the mean"
     return [
-        Headline(f"Held-out {metric}", number(validation.score), f"{spread}lower is better"),
+        Headline(f"Held-out {metric}", number(validation.score), spread),
         Headline("A linear model", number(baselines["linear"]), "on the same rows"),
         Headline(f"Guessing {guess}", number(baselines["constant"]), "on the same rows"),
         _accuracy(record) if record.target.classes else _r_squared(record),
@@ -62,7 +63,7 @@ def _accuracy(record: FittedTable) -> Headline:
     actual, weights = record.validation.actual, record.validation.weights
     right = np.average(record.validation.predicted.argmax(axis=1) == actual, weights=weights)
     commonest = np.bincount(actual, weights).max() / weights.sum()
-    return Headline("Accuracy", f"{right:.1%}", f"commonest class: {commonest:.1%}")
+    return Headline("Accuracy", f"{right:.1%}", f"{commonest:.1%} by guessing")
 
 
 def _r_squared(record: FittedTable) -> Headline:
@@ -95,8 +96,7 @@ def _training(record: FittedTable) -> list[Chart | None]:
     # Recoveries are what a reader most needs to see.
     shown, *others = sorted(trained.histories, key=lambda history: not history.rollbacks)
     loss = "log loss" if record.target.classes else "squared error ÷ variance"
-    about = f"One network of candidate {[t is trained for t in record.tried].index(True) + 1}"
-    about += "; the faint lines are the validation losses of its others." if others else "."
+    about = "The bold lines are one network; the faint ones, its sisters on held-out rows." if others else ""
     return [
         history_chart(shown, loss, about, others[: MOST_CURVES - 1]),
         *run_charts(shown, record.range_test),

@@ -1,13 +1,13 @@
-"""What was tried, and on which rows it was judged."""
+"""What was tried, and how each candidate fared."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from downslope.report.page import Chart, Table
 from downslope.report.predictions import some
-from downslope.report.style import BLUE, GREEN, GREY, ORANGE, logarithmic, tint, whole_numbers
+from downslope.report.style import BLUE, GREEN, GREY, logarithmic
 from downslope.report.text import count, number, width
-from downslope.tabular.record import FittedTable, Tried, Validation, standard_error
+from downslope.tabular.record import FittedTable, Tried, standard_error
 
 MOST_SHOWN = 30
 ROOM_FOR_LABELS = 26  # ems
@@ -95,7 +95,7 @@ def candidate_table(record: FittedTable, metric: str) -> Table:
     ]
     caption = "Scores are means over folds, ± one standard error. Share is its part in the final prediction."
     if raced:
-        caption += f" All ran a race on {count(int(folds.sum()), 'fold')}, and only the best went on."
+        caption += f" All ran a race on {count(int(folds.sum()), 'fold')}, each at its best step, and the winners went on."
     marked = [place for place, tried in enumerate(record.tried) if tried.share]
     return Table(f"The {count(len(rows), 'candidate')}", header, rows, caption, words=(0, 1), marked=marked)
 
@@ -120,26 +120,3 @@ def _settings(tried: Tried) -> dict[str, str]:
         "Steps": f"{candidate.steps:,}",
     }
     return {"Hidden": _size(tried), **settings, "Weights": f"{tried.weights:,}"}
-
-
-def fold_chart(validation: Validation) -> Chart:
-    def draw(axes: Axes) -> None:
-        held_out, trained = validation.held_out_map, validation.trained_map
-        weight = held_out / np.maximum(held_out + trained, 1e-9)
-        colours = tint(ORANGE)(np.ones_like(weight, float)) * weight[..., None]
-        colours += tint(BLUE, 0.3)(np.ones_like(weight, float)) * (1 - weight[..., None])
-        colours[..., 3] *= np.minimum(held_out + trained, 1)
-        folds = len(held_out)
-        axes.imshow(
-            colours.clip(0, 1), aspect="auto", interpolation="none", extent=(0, 100, folds + 0.5, 0.5)
-        )
-        for colour, name in (((BLUE, 0.3), "trained on"), (ORANGE, "held out")):
-            axes.plot([], [], "s", color=colour, markersize=8, label=name)
-        axes.set(xlabel="place in the table (%)", ylabel="fold")
-        axes.grid(False)
-        whole_numbers(axes.yaxis)
-
-    caption = (
-        f"Scores come from {validation.scheme}. A row is scored only by networks that did not train on it."
-    )
-    return Chart("folds", "The folds", caption, draw)
