@@ -1,8 +1,10 @@
 """Alphabets: how text and sound become whole numbers, and how those become text and sound again."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +18,9 @@ class Characters:
     """Symbol i is `characters[i]`."""
 
     characters: str = ""
+
+    symbol_name: ClassVar[str] = "character"
+    is_waveform: ClassVar[bool] = False
 
     @property
     def size(self) -> int:
@@ -55,6 +60,12 @@ class Sound:
     # symbol i is level `letters[i]`.
     letters: np.ndarray | None = None
 
+    symbol_name: ClassVar[str] = "sample"
+
+    @property
+    def is_waveform(self) -> bool:
+        return self.letters is None
+
     @property
     def size(self) -> int:
         return self.levels if self.letters is None else len(self.letters)
@@ -62,12 +73,12 @@ class Sound:
     def extended(self, waves: Iterable[np.ndarray]) -> "Sound":
         if self.letters is None:
             return self
-        new = np.setdiff1d(np.concatenate([self._nearest_levels(wave) for wave in waves]), self.letters)
+        new = np.setdiff1d(self._joined_levels(waves), self.letters)
         return replace(self, letters=np.concatenate([self.letters, new]))
 
     def encode(self, waves: Iterable[np.ndarray]) -> np.ndarray:
         """The symbols of the waves, joined. A level that has no letter gets that of the next level up."""
-        levels = np.concatenate([self._nearest_levels(wave) for wave in waves])
+        levels = self._joined_levels(waves)
         if self.letters is None:
             return levels
         order = np.argsort(self.letters)
@@ -76,21 +87,26 @@ class Sound:
     def decode(self, symbols: np.ndarray) -> np.ndarray:
         return self.amplitude(symbols if self.letters is None else self.letters[symbols]).astype(np.float32)
 
-    def amplitude(self, levels: np.ndarray) -> np.ndarray:
-        """The sample value of each level. Levels that end in a half give the edges between two."""
+    def amplitude(self, levels: Any) -> Any:
+        """The sample value of each level, in NumPy or JAX. A level and a half is the edge between two."""
+        xp = levels.__array_namespace__()
         if self.levels == FULL_DEPTH:
             return levels / (FULL_DEPTH / 2) - 1
         squeezed = levels / ((self.levels - 1) / 2) - 1
-        return np.sign(squeezed) * np.expm1(np.abs(squeezed) * np.log1p(MU)) / MU
+        return xp.sign(squeezed) * xp.expm1(xp.abs(squeezed) * math.log1p(MU)) / MU
 
-    def _nearest_levels(self, wave: np.ndarray) -> np.ndarray:
-        wave = wave.astype(np.float64)
+    def nearest_level(self, wave: Any) -> Any:
+        """The inverse of `amplitude`, rounded."""
+        xp = wave.__array_namespace__()
         if self.levels == FULL_DEPTH:
             levels = (wave + 1) * (FULL_DEPTH / 2)
         else:
-            squeezed = np.sign(wave) * np.log1p(MU * np.abs(wave)) / np.log1p(MU)
+            squeezed = xp.sign(wave) * xp.log1p(MU * xp.abs(wave)) / math.log1p(MU)
             levels = (squeezed + 1) * ((self.levels - 1) / 2)
-        return np.rint(levels).clip(0, self.levels - 1).astype(np.min_scalar_type(self.levels - 1))
+        return xp.round(levels).clip(0, self.levels - 1).astype(np.min_scalar_type(self.levels - 1))
+
+    def _joined_levels(self, waves: Iterable[np.ndarray]) -> np.ndarray:
+        return np.concatenate([self.nearest_level(wave.astype(np.float64)) for wave in waves])
 
 
 Alphabet = Characters | Sound

@@ -61,7 +61,16 @@ class FittedSequence:
 
     @property
     def symbol_name(self) -> str:
-        return "character" if isinstance(self.alphabet, Characters) else "sample"
+        return self.alphabet.symbol_name
+
+    @property
+    def steps_taken(self) -> int:
+        return int(self.history.steps[-1]) if len(self.history.steps) else 0
+
+    @property
+    def steps_behind(self) -> int:
+        """The steps that shaped the weights, in all runs."""
+        return self.earlier_steps + self.history.best_step
 
     @property
     def weight_count(self) -> int:

@@ -14,7 +14,7 @@ ENDINGS = {
 def summarize(record: FittedSequence) -> list[str]:
     """Sentences: the result, what was trained, and how the run ended."""
     history, shape, name = record.history, record.shape, record.symbol_name
-    steps = int(history.steps[-1]) if len(history.steps) else 0
+    steps = record.steps_taken
     passes = steps * shape.batch * shape.window / record.training_symbols
     verdict = "better than" if record.validation_loss < record.baseline_loss else "no better than"
     resumed = f", after {record.earlier_steps:,} in earlier runs" if record.earlier_steps else ""

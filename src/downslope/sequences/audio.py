@@ -1,0 +1,116 @@
+"""Reading recordings as mono samples at one rate, and writing WAV files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from downslope.errors import InputError
+from downslope.files import PathLike, replacing
+
+SUFFIXES = {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".w64"}
+DEFAULT_RATE = 8000
+MOST_SAMPLES = 500_000_000
+FRAMES_AT_A_TIME = 2**16
+SILENCE = 4 / 2**15  # a swing this small is dither
+QUIET = 0.05  # a peak below this would leave most of the levels unused
+
+
+@dataclass(frozen=True)
+class Recording:
+    blocks: list[np.ndarray]  # float32, and short enough to convert one at a time
+    rate: int
+    notes: tuple[str, ...]
+
+
+def read_recording(files: Sequence[Path], rate: int | None, name: str) -> Recording:
+    """The files in order, as one recording. Without a `rate`, theirs is kept unless it is above 8 kHz."""
+    rates, channels, seconds = zip(*map(_header, files), strict=True)
+    rate = rate or min(max(rates), DEFAULT_RATE)
+    if sum(seconds) * rate > MOST_SAMPLES:
+        raise InputError(
+            f"{name} is too long: it has {sum(seconds) * rate:,.0f} samples at {rate:,} Hz, "
+            f"and the limit is {MOST_SAMPLES:,}. Use a part of it, or a lower --sample-rate."
+        )
+    blocks, swings = zip(*(_decode(file, rate) for file in files), strict=True)
+    joined = [block for some in blocks for block in some if len(block)]
+    if not joined:
+        raise InputError(f"{name} holds no samples. Give a recording with sound in it.")
+    if max(swings) <= SILENCE:
+        mixed = " once its channels are mixed" if max(channels) > 1 else ""
+        raise InputError(f"{name} is silent{mixed}. Give a recording with sound in it.")
+
+    others = " and ".join(f"{other:,}" for other in sorted(set(rates) - {rate}))
+    notes = (
+        f"Read {sum(map(len, joined)) / rate:,.2f} seconds of audio from {counted_files(files)}.",
+        "The channels were averaged to mono." if max(channels) > 1 else "The audio is mono.",
+        f"It was resampled from {others} Hz to {rate:,} Hz." if others else f"Its rate is {rate:,} Hz.",
+        _set_gain(joined),
+    )
+    return Recording(joined, rate, notes)
+
+
+def write_wav(path: PathLike, blocks: Iterable[np.ndarray], rate: int) -> None:
+    """Write 16-bit mono, a block at a time."""
+    with replacing(path) as scratch:
+        try:
+            with soundfile.SoundFile(scratch, "w", rate, 1, "PCM_16", format="WAV") as file:
+                for block in blocks:
+                    file.write(np.rint(block * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16))
+        except soundfile.LibsndfileError as error:
+            raise InputError(f"Cannot write {path}: {error.error_string}") from error
+
+
+def counted_files(files: Sequence[Path]) -> str:
+    return files[0].name if len(files) == 1 else f"{len(files):,} files"
+
+
+def _header(path: Path) -> tuple[int, int, float]:
+    try:
+        header = soundfile.info(path)
+    except soundfile.LibsndfileError as error:
+        raise _unreadable(path, error.error_string) from error
+    return header.samplerate, header.channels, header.duration
+
+
+def _decode(path: Path, rate: int) -> tuple[list[np.ndarray], float]:
+    """The file's samples, and their swing from lowest to highest before resampling adds its ripple."""
+    blocks, swing = [], 0.0
+    try:
+        with soundfile.SoundFile(path) as file:
+            resampler = soxr.ResampleStream(file.samplerate, rate, 1) if file.samplerate != rate else None
+            for mono in _mono_blocks(file):
+                if not np.isfinite(mono).all():
+                    raise _unreadable(path, "Some samples are not finite numbers.")
+                swing = max(swing, float(np.ptp(mono)))
+                blocks.append(resampler.resample_chunk(mono) if resampler else mono)
+    except soundfile.LibsndfileError as error:
+        raise _unreadable(path, error.error_string) from error
+    if resampler:
+        blocks.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+    return blocks, swing
+
+
+def _mono_blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
+    # Reads to the true end, because a compressed file's header may only estimate its length.
+    while len(frames := file.read(FRAMES_AT_A_TIME, "float32", always_2d=True)):
+        yield frames.mean(axis=1)
+
+
+def _set_gain(blocks: list[np.ndarray]) -> str:
+    """Bring a very quiet recording, or one that would clip, to full scale, in place."""
+    peak = max(float(np.abs(block).max()) for block in blocks)
+    if QUIET <= peak <= 1:
+        return "Its gain is unchanged."
+    for block in blocks:
+        block /= peak
+    return f"Its gain was changed by {-20 * np.log10(peak):+.1f} dB, to bring its peak to full scale."
+
+
+def _unreadable(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"Cannot read {path} as audio: {reason.rstrip('.')}. It may be damaged; export it again as WAV."
+    )

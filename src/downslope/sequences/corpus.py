@@ -1,0 +1,196 @@
+"""From files and folders to one stream of symbols, with notes on how they were read."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+
+from downslope.descent.settings import check_count
+from downslope.errors import DownslopeWarning, InputError
+from downslope.files import PathLike
+from downslope.sequences import audio
+from downslope.sequences.alphabets import FULL_DEPTH, Alphabet, Characters, Sound
+
+Paths = PathLike | Iterable[PathLike]
+
+DEFAULT_LEVELS = 256
+MOST_RATE = 384_000
+MOST_TEXT_BYTES = 2**30
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+MESS_ALLOWED = 10.0  # to a detector made for prose, source code and tablature are a mess
+
+
+@dataclass(frozen=True)
+class Reading:
+    encoding: str | None = None
+    sample_rate: int | None = None
+    levels: int | None = None
+    letters: bool = False
+
+    def __post_init__(self) -> None:
+        for name, least, most in (("sample_rate", 100, MOST_RATE), ("levels", 2, FULL_DEPTH)):
+            if (value := getattr(self, name)) is not None:
+                check_count(name, value, least)
+                if value > most:
+                    raise InputError(f"{name} must be at most {most}, not {value}.")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    alphabet: Alphabet
+    symbols: np.ndarray
+    sources: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return _name(self.sources)
+
+
+def read_corpus(paths: Paths, reading: Reading, known: Alphabet | None = None, grow: bool = True) -> Corpus:
+    """Read text or audio. The symbols of a `known` alphabet keep their meaning; `grow` adds new ones."""
+    given = as_paths(paths)
+    sources = tuple(path.resolve().name for path in given)
+    name, files = _name(sources), list_files(given)
+    sounds = [file for file in files if file.suffix.lower() in audio.SUFFIXES]
+    texts = _read_texts([file for file in files if file.suffix.lower() not in audio.SUFFIXES], reading, given)
+    if sounds and texts:
+        raise InputError(
+            f"{next(iter(texts))} is text but {sounds[0]} is audio, and a model learns one or the other. "
+            "Name only the files of one kind, as in recordings/*.wav."
+        )
+    if not (sounds or texts):
+        raise InputError(f"There is no text or audio in {name}.")
+    if known and isinstance(known, Sound) != bool(sounds):
+        found, wanted = ("audio", "text") if sounds else ("text", "audio")
+        raise InputError(f"{name} is {found}, but the model learned {wanted}. Give it {wanted}.")
+
+    alphabet: Alphabet
+    if sounds:
+        assert not isinstance(known, Characters)
+        alphabet, symbols, notes = _sound_symbols(sounds, reading, known, grow, name)
+    else:
+        assert not isinstance(known, Sound)
+        alphabet, symbols, notes = _text_symbols(texts, reading, known, grow, name)
+    if skipped := len(files) - len(sounds) - len(texts):
+        notes.append(f"Files that are empty, or neither text nor audio, were skipped: {skipped:,}.")
+    return Corpus(alphabet, symbols, sources, tuple(notes))
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    some = [paths] if isinstance(paths, str | os.PathLike) or not isinstance(paths, Iterable) else list(paths)
+    if not some or not all(isinstance(path, str | os.PathLike) for path in some):
+        raise InputError(f"Give the path of a file or a folder, or a list of them, not {paths!r:.60}.")
+    return [Path(path) for path in some]
+
+
+def list_files(paths: Sequence[Path]) -> list[Path]:
+    """A folder stands for the files under it that are not hidden, in name order."""
+    files = []
+    for path in paths:
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+            raise InputError(f"There is no file or folder named {path!s:.200}.")
+        if not path.is_dir():
+            files.append(path)
+            continue
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts):
+                files.append(file)
+    return files
+
+
+def warn_of_unknown(alphabet: Characters, texts: Iterable[str], where: str) -> None:
+    if unknown := alphabet.unknown(texts):
+        message = f"The model has never seen these characters of {where}, and skips them: {_listed(unknown)}."
+        warnings.warn(message, DownslopeWarning, stacklevel=2)
+
+
+def _read_texts(files: list[Path], reading: Reading, named: list[Path]) -> dict[Path, tuple[str, str]]:
+    """Each text and its encoding. Other files are skipped, unless they were asked for by name."""
+    if (size := sum(file.stat().st_size for file in files)) > MOST_TEXT_BYTES:
+        raise InputError(
+            f"The text is too large: it has {size:,} bytes, and the limit is {MOST_TEXT_BYTES:,}. "
+            "Use a part of it."
+        )
+    texts = {}
+    for file in files:
+        text, encoding = _decode(file, reading.encoding)
+        if text and "\0" not in text:
+            texts[file] = text, encoding
+        elif file in named and text == "":
+            raise InputError(f"{file} is empty. Give a file with text or sound in it.")
+        elif file in named:
+            raise InputError(
+                f"{file} is not text in UTF-8, UTF-16 or Windows-1252, and is not named like a WAV, FLAC, "
+                "Ogg or MP3 file. Convert it, or name a text's encoding with --encoding."
+            )
+    return texts
+
+
+def _decode(file: Path, encoding: str | None) -> tuple[str | None, str]:
+    try:
+        data = file.read_bytes()
+        if encoding:
+            return data.decode(encoding), encoding
+    except (OSError, LookupError, UnicodeError) as error:
+        raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', error)}.") from error
+    match = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=MESS_ALLOWED).best()
+    return (None, "") if match is None else (str(match), ENCODINGS.get(match.encoding, match.encoding))
+
+
+def _text_symbols(
+    texts: dict[Path, tuple[str, str]], reading: Reading, known: Characters | None, grow: bool, name: str
+) -> tuple[Characters, np.ndarray, list[str]]:
+    if reading.levels or reading.sample_rate or reading.letters:
+        raise InputError(
+            f"levels, sample_rate and letters are for audio, but {name} is text. Leave them out."
+        )
+    contents, encodings = zip(*texts.values(), strict=True)
+    alphabet = known or Characters()
+    if grow:
+        alphabet = alphabet.extended(contents)
+    else:
+        warn_of_unknown(alphabet, contents, name)
+    symbols = alphabet.encode(contents)
+    notes = [
+        f"Read {len(symbols):,} characters from {audio.counted_files(list(texts))}, "
+        f"as {' and '.join(sorted(set(encodings)))}. The alphabet has {alphabet.size:,}."
+    ]
+    if known and (added := alphabet.characters[known.size :]):
+        notes.append(f"New characters were added to the model's alphabet: {_listed(added)}.")
+    return alphabet, symbols, notes
+
+
+def _sound_symbols(
+    files: list[Path], reading: Reading, known: Sound | None, grow: bool, name: str
+) -> tuple[Sound, np.ndarray, list[str]]:
+    if known:
+        fixed = {"sample_rate": known.rate, "levels": known.levels, "letters": known.letters is not None}
+        for option, value in fixed.items():
+            if (asked := getattr(reading, option)) and asked != value:
+                raise InputError(
+                    f"The model has {option} {value}, which cannot become {asked}. Leave it out."
+                )
+    recording = audio.read_recording(files, known.rate if known else reading.sample_rate, name)
+    letters = np.zeros(0, np.uint16) if reading.letters else None
+    alphabet = known or Sound(int(recording.rate), int(reading.levels or DEFAULT_LEVELS), letters)
+    if grow:
+        alphabet = alphabet.extended(recording.blocks)
+    spacing = "even 16-bit" if alphabet.levels == FULL_DEPTH else "mu-law"
+    notes = [*recording.notes, f"Samples were rounded to {alphabet.levels:,} {spacing} levels."]
+    if alphabet.letters is not None:
+        notes.append(f"Each of the {alphabet.size:,} levels that occur is a letter, unrelated to the others.")
+    return alphabet, alphabet.encode(recording.blocks), notes
+
+
+def _name(sources: Sequence[str]) -> str:
+    return sources[0] if len(sources) == 1 else f"{sources[0]} with {len(sources) - 1:,} more"
+
+
+def _listed(characters: str, most: int = 20) -> str:
+    rest = f" and {len(characters) - most:,} more" if len(characters) > most else ""
+    return " ".join(map(repr, characters[:most])) + rest

@@ -1,0 +1,159 @@
+"""Choosing the network's size and how it descends, from the amount of data and of time.
+
+Nothing here reads a clock. Costs are those of a nominal laptop, so the same request gets the same plan
+everywhere; under a time limit the real clock then sets the number of steps.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from downslope.descent.settings import Settings, check_count, check_positive, check_share
+from downslope.errors import InputError
+from downslope.sequences.alphabets import Alphabet
+from downslope.sequences.record import FittedSequence, Shape
+
+LARGEST = {"hidden": 2048, "batch": 1024, "window": 1024}
+MOST_STEP_VALUES = 2**27  # of one layer in one step; several such layers are in memory at once
+
+MOST_PASSES = 20
+FEWEST_STEPS = 200
+START_SECONDS = 2.0  # reading and compiling
+CHUNK_SECONDS = 0.2  # how long Ctrl-C and the time limit may wait for a look
+ADAM_RATE = 0.01  # at 128 units
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. None leaves the choice to `make_plan`."""
+
+    time_limit: float | None = None
+    steps: int | None = None
+    hidden: int | None = None
+    batch: int | None = None
+    window: int | None = None
+    dropout: float | None = None
+    learning_rate: float | None = None
+    optimizer: str | None = None
+    momentum: float | None = None
+    schedule: str | None = None
+    weight_decay: float | None = None
+    recover: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.overriding(Settings(ADAM_RATE, None))  # which checks its own fields
+        check_count("seed", self.seed, least=0)
+        if self.time_limit is not None:
+            check_positive("time_limit", self.time_limit)
+        if self.dropout is not None:
+            check_share("dropout", self.dropout)
+        for name, most in LARGEST.items():
+            if (value := getattr(self, name)) is not None:
+                check_count(name, value)
+                if value > most:
+                    raise InputError(f"{name} must be at most {most}, not {value}.")
+
+    def overriding(self, settings: Settings) -> Settings:
+        names = "steps", "learning_rate", "optimizer", "momentum", "schedule", "weight_decay", "recover"
+        return replace(
+            settings, **{name: value for name in names if (value := getattr(self, name)) is not None}
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    shape: Shape
+    runs: int  # rows in the table of runs of letters
+    settings: Settings  # suited to Adam, and before the user's own choices
+    expected_steps: int
+    chunk: int
+    check_seconds: float  # the nominal cost of one validation
+
+
+def make_plan(
+    request: Request, alphabet: Alphabet, training: int, held_out: int, earlier: FittedSequence | None
+) -> Plan:
+    is_wave = alphabet.is_waveform
+    seconds = request.time_limit or _clamp(training / 20_000, 60, 300)
+    hidden = _hidden(request, seconds, training, is_wave, earlier)
+    per_symbol = _seconds_per_symbol(hidden, 32 if is_wave else alphabet.size)
+    affordable = max(seconds - START_SECONDS, seconds / 2) / per_symbol
+    seen = min(affordable, MOST_PASSES * training)
+
+    batch = request.batch or _power_of_two(min(training / 6400, seen / 16_000), 4, 32)
+    window = request.window or (16 if training < 4000 else 64 if seen > 2**23 else 32)
+    if batch * window * max(hidden, 0 if is_wave else alphabet.size) > MOST_STEP_VALUES:
+        raise InputError(f"A batch of {batch} by a window of {window} needs too much memory. Lower either.")
+    symbols_per_step = batch * window
+    most_steps = max(MOST_PASSES * training // symbols_per_step, FEWEST_STEPS)
+    steps = request.steps or max(round(seen / symbols_per_step), FEWEST_STEPS)
+    if request.time_limit:
+        steps = min(steps, math.ceil(affordable / symbols_per_step))
+
+    passes = (steps + (earlier.steps_behind if earlier else 0)) * symbols_per_step / training
+    dropout = _dropout(passes, is_wave) if request.dropout is None else request.dropout
+    chunk = _power_of_two(min(CHUNK_SECONDS / (per_symbol * symbols_per_step), steps / 32), 1, 32)
+    # A validation costs a third of training on as many symbols, and gets a twentieth of the time.
+    checks = _clamp(steps * symbols_per_step / (7 * held_out), 4, 40)
+    settings = Settings(
+        learning_rate=_rate(hidden, symbols_per_step) / (2 if earlier else 1),
+        steps=most_steps if request.time_limit else steps,
+        momentum=0.7,
+        memory=0.99,
+        clip=1.0,
+        average=max(1 - 50 / steps, 0),
+        schedule="linear",
+        warmup=0.0 if request.schedule == "constant" else 0.05 if earlier else 0.01,
+        check_every=chunk * math.ceil(steps / checks / chunk),
+        patience=max(round(checks / 3), 4),
+    )
+    return Plan(
+        Shape(hidden, batch, window, dropout),
+        runs=_power_of_two(min(training, seen) / 24, 2**8, 2**17),
+        settings=replace(
+            settings, weight_decay=_decay(settings, steps, training / symbols_per_step, earlier)
+        ),
+        expected_steps=steps,
+        chunk=chunk,
+        check_seconds=held_out * per_symbol / 3,
+    )
+
+
+def _hidden(
+    request: Request, seconds: float, training: int, is_wave: bool, earlier: FittedSequence | None
+) -> int:
+    if earlier and request.hidden not in (None, earlier.shape.hidden):
+        raise InputError(
+            f"The model has {earlier.shape.hidden} units, which cannot become {request.hidden}. Omit hidden."
+        )
+    by_time = (96 if is_wave else 128) * (seconds / 20) ** 0.25
+    chosen = 32 * round(_clamp(min(by_time, 0.3 * math.sqrt(training)), 32, 512) / 32)
+    return earlier.shape.hidden if earlier else request.hidden or chosen
+
+
+def _seconds_per_symbol(hidden: int, outputs: int) -> float:
+    """Of training: the matrix products, and then the work that goes element by element."""
+    return hidden * (3 * hidden + 144 + outputs) * 6e-11 + (hidden * 25 + outputs * 5) * 1e-9
+
+
+def _rate(hidden: int, symbols_per_step: int) -> float:
+    return ADAM_RATE * min(math.sqrt(128 / hidden), 1)
+
+
+def _dropout(passes: float, is_wave: bool) -> float:
+    return round(_clamp((0.02 if is_wave else 0.05) * math.log2(passes / 2), 0, 0.3), 2)
+
+
+def _decay(settings: Settings, steps: int, steps_per_pass: float, earlier: FittedSequence | None) -> float:
+    """Weights forget in under half a pass, so what is seen only once a pass cannot be learned by heart."""
+    decay = _clamp(1 / (settings.learning_rate * 0.4 * min(steps, steps_per_pass)), 0.01, 1.0)
+    # A short new text must not wipe out what a long one taught.
+    return min(decay, earlier.settings.weight_decay) if earlier else decay
+
+
+def _clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+def _power_of_two(value: float, low: int, high: int) -> int:
+    return 2 ** round(math.log2(_clamp(value, low, high)))
