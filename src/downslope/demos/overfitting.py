@@ -14,7 +14,7 @@ from downslope.report.style import BLUE, GREEN, INK, ORANGE, logarithmic
 from downslope.report.training import mark_step
 
 ROWS, VALIDATION_ROWS, FRESH_ROWS = 160, 400, 5000
-LENGTHS = (16, 32, 64, 128, 256, 512, 1024, 2048, 4096)
+LENGTHS = (4, 16, 32, 64, 128, 256, 512, 1024, 4096)
 GRID = np.linspace(-1, 1, 120)
 
 Points = tuple[pd.DataFrame, pd.Series]
@@ -91,7 +91,7 @@ def _loss_chart(losses: dict[str, list[float]], stop: int) -> Chart:
         for (name, values), colour in zip(losses.items(), (BLUE, ORANGE), strict=True):
             axes.plot(LENGTHS, values, "o-", color=colour, label=name)
         mark_step(axes, stop, GREEN, "stop here")
-        axes.set(xlabel="steps of training", ylabel="log loss")
+        axes.set(xlabel="steps of training", ylabel="log loss", ylim=(0, 1))
         logarithmic(axes.xaxis)
 
     caption = (

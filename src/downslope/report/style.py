@@ -39,8 +39,7 @@ _lock = threading.RLock()
 @contextmanager
 def styled() -> Iterator[None]:
     """matplotlib's settings are global, so ours are put in place briefly, by one thread at a time."""
-    with _lock, matplotlib.rc_context():
-        dict.update(matplotlib.rcParams, _settings())  # already validated
+    with _lock, matplotlib.rc_context(_settings()):
         yield
 
 
@@ -48,7 +47,7 @@ def styled() -> Iterator[None]:
 def _settings() -> dict[Any, Any]:
     """All of them, so that a user's own style does not reach the page."""
     settings = matplotlib.rc_params_from_file(Path(__file__).with_name("charts.mplstyle"))
-    return {key: value for key, value in dict.items(settings) if key not in ("backend", "interactive")}
+    return {key: settings[key] for key in settings if key not in ("backend", "interactive")}
 
 
 def draw_figure(chart: Chart, titled: bool = False) -> Figure:

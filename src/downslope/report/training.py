@@ -15,6 +15,7 @@ from downslope.report.text import count, number
 MOST_POINTS = 300
 WIDE = 30  # values that span more than this factor get a logarithmic axis
 OFF_THE_CHART = 1e6  # times the first loss: a run that blows up would flatten all that came before
+LARGEST = 1e100  # leaves room for an axis's margins and ticks
 
 ENDINGS = {
     "converged": "The run stopped when the gradient had vanished.",
@@ -63,20 +64,23 @@ def log_chart(curves: Curves, findings: Sequence[Finding]) -> Chart:
 
 
 def draw_losses(axes: Axes, curves: Curves, loss: str) -> None:
-    finite = curves.train[np.isfinite(curves.train)]
-    ceiling = OFF_THE_CHART * float(abs(finite[0]) or 1) if len(finite) else 0
-    train, validation = (np.where(abs(v) <= ceiling, v, np.nan) for v in (curves.train, curves.validation))
+    first = next((abs(float(value)) for value in curves.train if np.isfinite(value)), 0)
+    train, validation = (
+        _within(OFF_THE_CHART * (first or 1), each) for each in (curves.train, curves.validation)
+    )
     draw_curve(axes, curves.steps, train, BLUE, "training")
     if len(validation):
         draw_curve(axes, curves.validation_steps, validation, ORANGE, "validation")
-    if len(train) > len(finite):
-        blown = curves.steps[~np.isfinite(curves.train)][:1]
-        axes.plot(
-            blown, [0.97], "X", color=RED, ms=8, transform=axes.get_xaxis_transform(), label="not finite"
-        )
+    if len(blown := curves.steps[np.isnan(train)]):
+        at_the_top = axes.get_xaxis_transform()
+        axes.plot(blown[0], 0.97, "X", color=RED, markersize=8, transform=at_the_top, label="off the chart")
     scale_to(axes, np.concatenate([train, validation]))
     axes.set(xlabel=curves.unit, ylabel=loss)
     whole_numbers(axes.xaxis)
+
+
+def _within(ceiling: float, values: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(values, dtype=float) <= min(ceiling, LARGEST), values, np.nan)
 
 
 def draw_curve(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, name: str | None = None) -> None:
@@ -109,10 +113,10 @@ def mark_step(axes: Axes, step: float, colour: str, name: str | None) -> None:
 
 
 def rate_chart(curves: Curves, history: History | None = None) -> Chart | None:
-    rates, rollbacks = curves.rate, history.rollbacks if history else ()
-    if rates is None or not np.isfinite(rates).any():
+    if curves.rate is None or np.isnan(rates := _within(LARGEST, curves.rate)).all():
         return None
-    highest = max([rates[np.isfinite(rates)].max(), *(event.rate_before for event in rollbacks)])
+    rollbacks = history.rollbacks if history else ()
+    highest = max([np.nanmax(rates), *(event.rate_before for event in rollbacks)])
 
     def draw(axes: Axes) -> None:
         draw_curve(axes, curves.steps, rates, PURPLE)

@@ -95,7 +95,10 @@ def candidate_table(record: FittedTable, metric: str) -> Table:
     ]
     caption = "Scores are means over folds, ± one standard error. Share is its part in the final prediction."
     if raced:
-        caption += f" All ran a race on {count(int(folds.sum()), 'fold')}, each at its best step, and the winners went on."
+        caption += (
+            f" All ran a race on {count(int(folds.sum()), 'fold')}, and only the winners went on. It takes "
+            "each at its best step, so in a close race the winner may not have the lowest figure here."
+        )
     marked = [place for place, tried in enumerate(record.tried) if tried.share]
     return Table(f"The {count(len(rows), 'candidate')}", header, rows, caption, words=(0, 1), marked=marked)
 
