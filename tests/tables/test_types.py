@@ -93,6 +93,7 @@ def test_an_ambiguous_column_that_is_not_needed_stays_as_written(column, use):
     ("texts", "levels"),
     [
         (["Yes", "yes ", "YES", "Yes", "no", "No", "No"], ("No", "Yes")),
+        ([">50K", ">50K.", "<=50K"], ("<=50K", ">50K")),
         (["M", "m", "F", "f"], ("F", "M")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["None", "Some", "N/A", "?"], ("None", "Some")),

@@ -31,7 +31,8 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+    """What is left when spacing, case, letter width and a closing full stop are set aside."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold().removesuffix(".")
 
 
 def choose_levels(counts: Mapping[str, int]) -> tuple[str, ...]:
