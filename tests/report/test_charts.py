@@ -122,7 +122,7 @@ def test_a_condensed_curve_keeps_its_ends_and_its_spike(length):
 def test_tick_labels_say_what_the_ticks_are(first, step, exponent):
     gap = step * 10.0**exponent
     values = [(first + place) * gap for place in range(5)]
-    spelling = str.maketrans({"−": "-", ",": "", "k": "e3", "M": "e6", "G": "e9", "T": "e12"})
+    spelling = str.maketrans({"−": "-", ",": "", "k": "e3", "M": "e6", "B": "e9", "T": "e12"})
     read = [float(text.translate(spelling)) for text in tick_labels(values)]
     np.testing.assert_allclose(read, values, rtol=0, atol=gap / 100)
 

@@ -10,18 +10,18 @@ from downslope.demos import run_demo
 def demo(name: str = "table", /, *, out: Path = Path("downslope-demo")) -> None:
     """Run a worked example on built-in data, and write a page that explains it.
 
-    - `table`: the main job, which is to tune and train on real data and report on it
-    - `tapes`: a line by gradient descent, and when it reaches a limit
-    - `learning-rate`: too small, right, too large and adaptive, on one cost surface
-    - `momentum`: a ball on a hilly curve, with and without momentum, and with restarts
-    - `overfitting`: a wiggly and a smooth decision boundary, and where to stop
-    - `hidden-size`: choosing the number of neurons by 10-fold cross-validation
-    - `audio-alphabet`: why sound needs a better alphabet than one letter for each sample value
-
     Parameters
     ----------
     name
-        Which example to run.
+        Which example to run:
+
+        - `table`: the main job, which is to tune and train on real data and report on it
+        - `tapes`: a line by gradient descent, and when it reaches a limit
+        - `learning-rate`: too small, right, too large and adaptive, on one cost surface
+        - `momentum`: a ball on a hilly curve, with and without momentum, and with restarts
+        - `overfitting`: a wiggly and a smooth decision boundary, and where to stop
+        - `hidden-size`: choosing the number of neurons by 10-fold cross-validation
+        - `audio-alphabet`: why sound needs a better alphabet than one letter for each sample value
     out
         The folder to write into.
     """

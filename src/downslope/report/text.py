@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
-PREFIXES = {1e12: "T", 1e9: "G", 1e6: "M", 1e3: "k"}
+PREFIXES = {1e12: "T", 1e9: "B", 1e6: "M", 1e3: "k"}
 
 
 def number(value: float, digits: int = 4) -> str:

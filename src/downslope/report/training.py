@@ -10,7 +10,7 @@ from downslope.findings import Finding
 from downslope.history import History, RangeTest
 from downslope.report.page import Chart
 from downslope.report.style import BLUE, GREEN, INK, ORANGE, PURPLE, RED, logarithmic, whole_numbers
-from downslope.report.text import count, number
+from downslope.report.text import number
 
 MOST_POINTS = 300
 WIDE = 30  # values that span more than this factor get a logarithmic axis
@@ -104,7 +104,9 @@ def condensed(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
 
 def scale_to(axes: Axes, values: np.ndarray) -> None:
     values = values[np.isfinite(values)]
-    if len(values) and 0 < values.min() < values.max() / WIDE:
+    if not len(values):
+        axes.set_yticks([])
+    elif 0 < values.min() < values.max() / WIDE:
         logarithmic(axes.yaxis)
 
 
@@ -133,8 +135,8 @@ def rate_chart(curves: Curves, history: History | None = None) -> Chart | None:
     caption = f"How far each step goes for a given slope. The most was {number(highest, 3)}."
     if rollbacks:
         caption += (
-            f" The loss blew up {count(len(rollbacks), 'time')}, at the crosses. Each time the run went back"
-            " to its last healthy weights and carried on at a lower rate."
+            " A cross marks where the loss blew up, and the run went back to its last healthy weights "
+            "to carry on at a lower rate."
         )
     return Chart("learning_rate", "Learning rate", caption, draw)
 

@@ -1,13 +1,16 @@
 """The whole model in one picture, which is possible when it has two inputs."""
 
+from itertools import pairwise
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from downslope.report.page import Chart
 from downslope.report.predictions import some
 from downslope.report.style import BLUE, GREY, INK, SERIES, legend_name, tint
+from downslope.report.table.classes import class_names
 from downslope.report.table.columns import plotted, show_column
-from downslope.report.text import label, number
+from downslope.report.text import label, tick_labels
 from downslope.tabular.record import FittedTable
 
 GRID = 64
@@ -28,6 +31,7 @@ def boundary_chart(record: FittedTable) -> Chart | None:
         points = np.column_stack(
             [plotted(column, sample[shown, place]) for place, column in enumerate(columns)]
         )
+        points += record.inputs.is_category * np.random.default_rng(0).uniform(-0.3, 0.3, points.shape)
         if record.target.classes:
             _draw_classes(axes, record, grid, predicted, points, actual[shown])
         else:
@@ -41,7 +45,7 @@ def boundary_chart(record: FittedTable) -> Chart | None:
         caption = "Each region has the colour of the class predicted there. The dots are rows of the table."
         return Chart("boundary", "Decision boundary", caption, draw)
     caption = (
-        f"Contours of the predicted {label(record.target.names[0])}. Far from any dot, they are guesses."
+        f"The predicted {label(record.target.names[0])}, and some rows. Far from any row, it is a guess."
     )
     return Chart("boundary", "Prediction surface", caption, draw)
 
@@ -65,7 +69,7 @@ def _draw_classes(
     points: np.ndarray,
     actual: np.ndarray,
 ) -> None:
-    classes = record.target.classes
+    classes = class_names(record.target)
     commonest = np.sort(
         np.argsort(-np.bincount(actual, minlength=len(classes)), kind="stable")[:MOST_CLASSES]
     )
@@ -87,6 +91,6 @@ def _draw_values(axes: Axes, grid: list[np.ndarray], predicted: np.ndarray, poin
     axes.plot(*points.T, "o", color=INK, markersize=2.5, alpha=0.35)
     if np.ptp(predicted) > 0:
         bands = axes.contourf(*grid, predicted, levels=5, cmap=tint(BLUE, 0.6))
-        for level, low, high in zip(bands.layers, bands.levels, bands.levels[1:], strict=False):
-            name = f"{number(low, 6)} to {number(high, 6)}"
-            axes.plot([], [], "s", markersize=8, color=bands.to_rgba(np.array([level]))[0], label=name)
+        edges = list(bands.levels)
+        for (low, high), colour in zip(pairwise(tick_labels(edges)), bands.get_facecolor(), strict=True):
+            axes.plot([], [], "s", markersize=8, color=colour, label=f"{low} to {high}")

@@ -9,11 +9,21 @@ from downslope.report.page import Chart, Table
 from downslope.report.style import BLUE, INK, ORANGE, tint
 from downslope.report.text import label, width
 from downslope.tabular.record import Validation
-from downslope.tabular.target import Label
+from downslope.tabular.target import Target
 
 MOST_CLASSES = 10
 BINS = 10
 Z = 1.96
+
+
+def class_names(target: Target) -> list[str]:
+    return [f"{name:.15g}" if isinstance(name, float) else str(name) for name in target.classes]
+
+
+def second_class(target: Target) -> str:
+    """The event whose probability a two-class model states. A bare 1 or "yes" would not say what it is."""
+    name = class_names(target)[1]
+    return f"{label(target.names[0], 7)} = {name}" if len(name) <= len("true") else label(name, 10)
 
 
 def confusion(validation: Validation, classes: int) -> np.ndarray:
@@ -22,7 +32,7 @@ def confusion(validation: Validation, classes: int) -> np.ndarray:
     return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
 
 
-def confusion_chart(validation: Validation, classes: Sequence[Label]) -> Chart:
+def confusion_chart(validation: Validation, classes: Sequence[str]) -> Chart:
     counts, names = confusion(validation, len(classes)), [label(name, 8) for name in classes]
     caption = (
         "Held-out rows by class. Blue cells are right and orange ones wrong, shaded by share of their row."
@@ -66,14 +76,14 @@ def _brief(rows: int) -> str:
     return str(rows) if rows < 10_000 else f"{rows / 1000:.0f}k"
 
 
-def class_table(validation: Validation, classes: Sequence[Label]) -> Table:
+def class_table(validation: Validation, classes: Sequence[str]) -> Table:
     counts, rows = confusion(validation, len(classes)), []
     for place in np.argsort(-counts.sum(axis=1), kind="stable"):
         right, actual, called = counts[place, place], counts[place].sum(), counts[:, place].sum()
         mistakes = np.where(np.arange(len(classes)) == place, 0, counts[place])
-        rival = str(classes[mistakes.argmax()]) if mistakes.any() else "–"
+        rival = classes[int(mistakes.argmax())] if mistakes.any() else "–"
         shares = [f"{right / total:.1%}" if total else "–" for total in (actual, called)]
-        rows.append([str(classes[place]), f"{actual:,}", *shares, rival])
+        rows.append([classes[place], f"{actual:,}", *shares, rival])
     header = ["Class", "Rows", "Recall", "Precision", "Most often taken for"]
     caption = (
         "Recall is the share of a class's rows that were found. "
@@ -82,9 +92,9 @@ def class_table(validation: Validation, classes: Sequence[Label]) -> Table:
     return Table("Each class", header, rows, caption, words=(0, 4), folded=len(classes) > MOST_CLASSES)
 
 
-def calibration_chart(validation: Validation, classes: Sequence[Label]) -> Chart:
-    if len(classes) == 2:
-        subject, stated, happened = label(classes[1], 12), validation.predicted[:, 1], validation.actual == 1
+def calibration_chart(validation: Validation, target: Target) -> Chart:
+    if len(target.classes) == 2:
+        subject, stated, happened = second_class(target), validation.predicted[:, 1], validation.actual == 1
     else:
         subject, stated = "the likeliest class", validation.predicted.max(axis=1)
         happened = validation.predicted.argmax(axis=1) == validation.actual

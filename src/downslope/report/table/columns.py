@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from downslope.report.page import Chart, Table
 from downslope.report.style import BLUE, SERIES, calendar, legend_name, name_rows
+from downslope.report.table.classes import class_names, second_class
 from downslope.report.text import count, label, number
 from downslope.tables import Column
 from downslope.tabular.inputs import DAY
@@ -53,19 +54,19 @@ def effect_charts(record: FittedTable) -> list[Chart]:
 def _effect_chart(record: FittedTable, effect: Effect, rank: int) -> Chart:
     column = record.inputs.columns[effect.column]
     quantity, outputs = _outputs_shown(record, effect)
+    span = _span_of_effects(record)  # one scale for all, so that a small effect looks small
 
     def draw(axes: Axes) -> None:
         if column.kind == "category":
             _draw_levels(axes, column, effect, outputs)
             axes.set_xlabel(quantity)
+            axes.update_datalim([(end, 0) for end in span])
             return
         for (output, name), colour in zip(outputs.items(), SERIES, strict=False):
             x, y = plotted(column, effect.values), effect.predicted[:, output]
             axes.plot(x, y, "o-", color=colour, markersize=3.5, label=name)
         axes.set_ylabel(quantity)
-        axes.update_datalim(
-            [(x[0], end) for end in _span_of_effects(record)]
-        )  # a small effect should look small
+        axes.update_datalim([(x[0], end) for end in span])
         show_column(axes, "x", column, effect.values.min(), effect.values.max())
 
     caption = "The mean prediction when some rows are given this value, and keep all their others."
@@ -82,11 +83,11 @@ def _span_of_effects(record: FittedTable) -> tuple[float, float]:
 
 def _outputs_shown(record: FittedTable, effect: Effect) -> tuple[str, dict[int, str | None]]:
     """What is measured, and the outputs to draw with their names in the legend."""
-    classes = record.target.classes
+    classes = class_names(record.target)
     if not classes:
         return f"predicted {label(record.target.names[0], 13)}", {0: None}
     if len(classes) == 2:
-        return f"probability of {label(classes[1], 10)}", {1: None}
+        return f"probability of {second_class(record.target)}", {1: None}
     most_moved = np.argsort(-np.ptp(effect.predicted, axis=0), kind="stable")[:MOST_CLASSES]
     return "probability", {place: legend_name(classes[place]) for place in sorted(most_moved)}
 

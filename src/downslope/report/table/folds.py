@@ -14,7 +14,7 @@ THICKNESS = 5  # of a fold's stripe, in pixels of the image; one more is the gap
 
 
 def fold_chart(validation: Validation) -> Chart:
-    held_out, trained, across = validation.held_out_map, validation.trained_map, "place in the table (%)"
+    held_out, trained, across = validation.held_out_map, validation.trained_map, "rows, in order (%)"
     sizes = held_out.mean(axis=1)
     scattered = (held_out**2).sum() < 0.6 * held_out.sum()
     if scattered and sizes.sum() < 1.01 and np.allclose(held_out + trained, 1):

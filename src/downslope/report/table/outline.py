@@ -6,7 +6,7 @@ from downslope.report.page import Block, Chart, Headline, Page, Section
 from downslope.report.predictions import actual_chart, residual_chart
 from downslope.report.provenance import provenance
 from downslope.report.table.boundary import boundary_chart
-from downslope.report.table.classes import calibration_chart, class_table, confusion_chart
+from downslope.report.table.classes import calibration_chart, class_names, class_table, confusion_chart
 from downslope.report.table.columns import column_table, effect_charts, importance_chart
 from downslope.report.table.folds import fold_chart
 from downslope.report.table.search import candidate_table, comparison_chart
@@ -70,14 +70,14 @@ def _r_squared(record: FittedTable) -> Headline:
     actual, weights = record.validation.actual, record.validation.weights
     misses = np.average((actual - record.validation.predicted) ** 2, axis=0, weights=weights)
     spreads = np.average((actual - np.average(actual, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
-    explained = np.mean(1 - misses / np.where(spreads > 0, spreads, np.nan))
+    explained = float(np.mean(1 - misses / np.where(spreads > 0, spreads, np.nan)))
     return Headline("R²", number(round(explained, 4)), "share of variation explained")
 
 
 def _predictions(record: FittedTable) -> list[Block | None]:
-    validation, classes = record.validation, record.target.classes
+    validation, classes = record.validation, class_names(record.target)
     if classes:
-        charts = [confusion_chart(validation, classes), calibration_chart(validation, classes)]
+        charts = [confusion_chart(validation, classes), calibration_chart(validation, record.target)]
         return [*charts, boundary_chart(record), class_table(validation, classes)]
     blocks: list[Block | None] = []
     for place, name in enumerate(record.target.names[:MOST_TARGETS]):

@@ -15,7 +15,7 @@ ROOM_FOR_LABELS = 26  # ems
 
 def shared_folds(record: FittedTable) -> np.ndarray:
     """Folds differ in difficulty, so candidates are compared only on those that all of them ran."""
-    return np.isfinite([tried.fold_scores for tried in record.tried if tried.folds]).all(axis=0)
+    return np.logical_and.reduce([np.isfinite(tried.fold_scores) for tried in record.tried if tried.folds])
 
 
 def comparison_chart(record: FittedTable, metric: str) -> Chart | None:
@@ -41,10 +41,11 @@ def comparison_chart(record: FittedTable, metric: str) -> Chart | None:
         axes.set_xticks(range(0, len(shown), stride), list(shown)[::stride])
         axes.set(xlabel=across, ylabel=metric, xlim=(-0.5, len(shown) - 0.5))
 
-    caption = f"On the {count(int(folds.sum()), 'fold')} that every candidate ran."
+    caption = "On one set of held-out rows, so small differences may be chance."
     if folds.sum() > 1:
-        caption += (
-            " The bars are one standard error either way; a mean in the green band is as good as the best."
+        caption = (
+            f"On the {folds.sum()} folds that every candidate ran. The bars are one standard error either "
+            "way; a mean in the green band is as good as the best."
         )
     if name == "hidden_size" and len(by_size) < len(entrants):
         caption += " Each size is shown at its best settings."
