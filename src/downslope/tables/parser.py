@@ -19,6 +19,7 @@ from downslope.tables.numbers import LARGEST_EXACT, decimal_evidence
 from downslope.tables.options import DecimalMark
 from downslope.tables.separators import SPACE
 
+FEW_LEVELS = 50
 REPETITIVE = 0.5  # distinct cells per row
 
 _PLAIN = {mark: re.compile(rf"[-+]?(?!0\d\d)\d{{0,15}}(\{mark}\d*)?([eE][-+]?\d+)?") for mark in ".,"}
@@ -112,9 +113,9 @@ def _dtype(distinct: set[str], rows: int, decimal: DecimalMark, is_label: bool) 
     plain = [bool(_PLAIN[decimal].fullmatch(cell)) for cell in distinct]
     if plain and all(plain) and not is_label:
         return "float64"
-    if len(distinct) < rows * REPETITIVE:
-        return "category"
-    return "str" if any(plain) or any(map(str.isdecimal, distinct)) else None
+    if len(distinct) > FEW_LEVELS and not (any(plain) or any(map(str.isdecimal, distinct))):
+        return None
+    return "category" if len(distinct) < rows * REPETITIVE else "str"
 
 
 def _in_doubt(column: pd.Series, mark_is_settled: bool) -> bool:

@@ -23,8 +23,8 @@ def read_in_bulk(name: str, values: Values, known: Column | None) -> Typed | Non
         return None
     if known and known.kind in ("number", "category"):
         return None
-    # If a tenth of the cells were repeats, a sample of this size would hold some 90 equal pairs.
-    rows = np.random.default_rng(0).choice(len(values), 30 * math.isqrt(len(values)), replace=False)
+    # If a tenth of the cells were repeats, a sample of this size would hold some 22 equal pairs.
+    rows = np.random.default_rng(0).choice(len(values), 15 * math.isqrt(len(values)), replace=False)
     sample = Cells.of(values[np.sort(rows)], Marks(()))
     column = known or first_guess(name, sample)
     if column.kind == "date" and all(map(ISO_DATE.match, sample.sample)):
