@@ -102,8 +102,8 @@ class SequenceModel(Reportable):
     def write(self, path: PathLike, length: int | None = None, **options: Any) -> None:
         """Generate straight into a UTF-8 or WAV file, in bounded memory. Takes the options of `generate`."""
         rate, prime = self.sample_rate, options.get("prime")
-        check_outputs([path], list_files(as_paths(prime)) if rate and prime else [])
         pieces = self.stream(length, **options)
+        check_outputs([path], list_files(as_paths(prime)) if rate and prime else [])
         if rate:
             write_wav(path, pieces, rate)
             return
