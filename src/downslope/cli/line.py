@@ -32,11 +32,11 @@ def line(
     report: Path | None = None,
     no_report: NoReport = False,
     json: Json = False,
-    training: Training = Training(),  # noqa: B008 (frozen)
+    training: Training = Training(),
     steps: Annotated[int | None, Parameter(group="Training")] = None,
     start: Annotated[list[float] | None, Several, Parameter(group="Training")] = None,
     no_recovery: Annotated[bool, Parameter(group="Training")] = False,
-    reading: Reading = Reading(),  # noqa: B008 (frozen)
+    reading: Reading = Reading(),
 ) -> int | None:
     """Fit a line by gradient descent, and forecast from it.
 

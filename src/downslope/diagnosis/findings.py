@@ -1,15 +1,27 @@
 """Running the checks on a run, whether it is ours or another framework's."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from downslope.diagnosis import checks
+from downslope.diagnosis import progress, unstable
 from downslope.diagnosis.curves import Curves
-from downslope.diagnosis.shape import Shape
+from downslope.diagnosis.evidence import FEWEST_LOSSES, Evidence
+from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.history import History
+
+CHECKS = (  # gravest first
+    progress.overfitting,
+    unstable.oscillating,
+    progress.little_progress,
+    progress.stopped_too_soon,
+    progress.crawling,
+)
 
 
 @dataclass(frozen=True)
@@ -31,37 +43,72 @@ def diagnose(
     rates: Any = None,
     classes: int | None = None,
 ) -> list[Finding]:
-    """Explain a training run. A healthy run has no findings."""
+    """Explain a training run from any framework, or a `History`. A healthy run has no findings.
+
+    `steps` and `rates` give the step and the learning rate of each training loss; steps count from 0 unless
+    given. Validation losses are NaN where not measured, or are fewer and evenly spaced. With the number of
+    `classes`, a cross-entropy stuck at that of guessing is named as such.
+    """
     if isinstance(train_losses, History):
         return diagnose_history(train_losses, classes=classes)
     return diagnose_curves(Curves.of_arrays(train_losses, validation_losses, steps, rates), classes=classes)
 
 
-def diagnose_history(history: History, *, classes: int | None = None) -> list[Finding]:
-    """The same checks, less those whose fault the supervisor has already dealt with."""
-    if history.rollbacks:
-        step, rate = history.rollbacks[0].step, history.rollbacks[-1].rate_after
-        message = f"The loss blew up by step {step}. The run recovered at a rate of {rate:.3g}."
-        return [Finding("diverged", message, "Start from that rate.", step)]
-    if history.stop_reason == "converged":
-        return []
-    findings = diagnose_curves(Curves.of_history(history), classes=classes)
-    return [finding for finding in findings if finding.kind not in ("overfitting", "stopped_too_soon")]
-
-
 def diagnose_curves(curves: Curves, *, classes: int | None = None) -> list[Finding]:
-    broken = ~np.isfinite(curves.train)
-    if broken.any():
-        step = curves.steps[np.argmax(broken)]
-        return [Finding("diverged", f"The loss blew up at {curves.at(step)}.", checks.LOWER_RATE, int(step))]
-    if len(curves.train) < 4:
-        return []
-    train, validation = Shape(curves.steps, curves.train), Shape(curves.validation_steps, curves.validation)
-    validated = len(curves.validation) >= 4
-    finding = (
-        checks.diverged(curves, train)
-        or checks.no_progress(curves, train)
-        or (checks.overfitting(curves, validation) if validated else None)
-        or checks.stopped_too_soon(curves, validation if validated else train)
+    run = Evidence.of(curves, _checked(classes), exact=False)
+    if finding := unstable.not_finite(curves):
+        return [finding]
+    if run is None:
+        raise InputError(
+            f"A diagnosis needs at least {FEWEST_LOSSES} training losses, but got {len(curves.train)}. "
+            "Log the loss more often."
+        )
+    return _first_finding(run, (unstable.exploded, unstable.exploded_at_once, unstable.relapsed, *CHECKS))
+
+
+def diagnose_history(history: History, *, classes: int | None = None) -> list[Finding]:
+    """The same checks, for a run whose supervisor has watched for divergence and kept its best weights."""
+    if history.stop_reason == "diverged":
+        return [_failure(history)]
+    findings = [_recovery(history)] if history.rollbacks else []
+    every_step = history.validation_loss is None and bool((np.diff(history.steps) == 1).all())
+    run = Evidence.of(Curves.of_history(history), _checked(classes), exact=every_step)
+    if run is None or history.stop_reason == "converged":
+        return findings
+    found = _first_finding(run, CHECKS)
+    return findings + [
+        each for each in found if each.kind != "overfitting" or history.best_step > (each.step or 0)
+    ]
+
+
+def _first_finding(run: Evidence, checks: Iterable[Callable[[Evidence], Finding | None]]) -> list[Finding]:
+    """One fault distorts the evidence for the milder ones, so only the gravest is reported."""
+    return list(islice(filter(None, (check(run) for check in checks)), 1))
+
+
+def _recovery(history: History) -> Finding:
+    first, last, count = history.rollbacks[0], history.rollbacks[-1], len(history.rollbacks)
+    message = (
+        f"At a rate of {first.rate_before:.3g}, the loss blew up by step {first.step} (to {first.loss:.3g}). "
+        f"The run went back to healthy weights{f' {count} times' if count > 1 else ''}, "
+        f"and recovered at a rate of {last.rate_after:.3g}."
     )
-    return [finding] if finding else []
+    return Finding("diverged", message, "Starting from the lower rate saves the lost steps.", first.step)
+
+
+def _failure(history: History) -> Finding:
+    step, rate = (int(history.steps[-1]), history.rate[-1]) if len(history.steps) else (0, np.nan)
+    for event in history.events:
+        step, rate = event.step, event.rate_before
+    if len(history.steps) and history.steps[0] == 0 and not np.isfinite(history.train_loss[0]):
+        return Finding("diverged", "The loss was not finite at the start.", "Start where it is finite.", 0)
+    tried = f", even after {len(history.rollbacks)} cuts of the rate" if history.rollbacks else ""
+    message = f"At a rate of {rate:.3g}, the loss blew up by step {step}{tried}. The result is not usable."
+    advice = "Look for NaN or infinity in the gradient." if tried else "Lower the rate, or allow recovery."
+    return Finding("diverged", message, advice, step)
+
+
+def _checked(classes: int | None) -> int | None:
+    if classes is not None and not (isinstance(classes, Integral) and classes >= 2):
+        raise InputError(f"classes must be a whole number of at least 2, not {classes!r}.")
+    return classes

@@ -1,60 +1,105 @@
-"""A noisy curve's levels and the uncertainty of each, which is all that the checks look at."""
+"""A noisy curve's levels, slopes and swings, each with its uncertainty. The checks look at nothing else."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 MOST_BLOCKS = 20
 
 
+class Estimate(NamedTuple):
+    value: float
+    error: float  # its standard error
+
+    def exceeds(self, bound: float, errors: float = 3) -> bool:
+        return self.value - errors * self.error > bound
+
+
 @dataclass(frozen=True)
 class Shape:
+    """A part of the run is named by two shares of it, from 0 to 1."""
+
     steps: np.ndarray
-    losses: np.ndarray  # finite
+    losses: np.ndarray  # finite, and at least three
+    clock: np.ndarray  # the share of the run done at each loss
+
+    @classmethod
+    def of(cls, steps: np.ndarray, losses: np.ndarray) -> "Shape":
+        return cls(steps, losses, np.linspace(0, 1, len(losses)))
+
+    def paced(self, steps: np.ndarray, rates: np.ndarray) -> "Shape":
+        """Timed by the sum of the rates so far, in which a decaying schedule does not flatten the curve."""
+        travelled = np.interp(self.steps, steps, np.cumsum(rates * np.gradient(steps)))
+        if not travelled[-1] > travelled[0]:
+            return self
+        return Shape(self.steps, self.losses, (travelled - travelled[0]) / (travelled[-1] - travelled[0]))
 
     @cached_property
     def blocks(self) -> list[np.ndarray]:
-        """Positions, in up to twenty consecutive groups."""
-        return np.array_split(np.arange(len(self.losses)), min(len(self.losses), MOST_BLOCKS))
+        return np.array_split(self.losses, min(len(self.losses), MOST_BLOCKS))
 
     @cached_property
     def levels(self) -> np.ndarray:
-        return np.array([np.median(self.losses[block]) for block in self.blocks])
+        return np.array([np.median(block) for block in self.blocks])
 
     @cached_property
-    def start(self) -> float:
-        """The opening level. The first loss counts alone if it stands clear of the noise after it."""
-        first, level = float(self.losses[0]), float(self.levels[0])
-        return first if abs(first - level) > 3 * self.noise(0, 0.25) else level
+    def start(self) -> Estimate:
+        """The mean of the first few losses: more while they agree, since the fall can be over in a few."""
+        noise, count = _noise(self.losses[: max(8, len(self.losses) // 50)]), 1
+        while 2 * count <= len(self.blocks[0]):
+            newer = self.losses[count : 2 * count].mean()
+            if abs(newer - self.losses[:count].mean()) > 2.5 * noise * math.sqrt(2 / count):
+                break
+            count *= 2
+        return Estimate(float(self.losses[:count].mean()), noise / math.sqrt(count))
 
-    @property
-    def end(self) -> float:
-        return self.level(0.9, 1)
+    @cached_property
+    def end(self) -> Estimate:
+        last = self.losses[self.part(0.9, 1, least=1)]
+        return Estimate(float(np.median(last)), 1.25 * self.noise(0.5, 1) / math.sqrt(len(last)))
 
     @property
     def gain(self) -> float:
-        return self.start - float(self.levels.min())
+        """From the start to the lowest level."""
+        return max(self.start.value - float(self.levels.min()), 0.0)
 
-    def part(self, begin: float, end: float, least: int = 1) -> np.ndarray:
-        """The losses between two shares of the run."""
-        count = len(self.losses)
-        first = max(min(round(begin * count), count - least), 0)
-        return self.losses[first : max(round(end * count), first + least)]
-
-    def level(self, begin: float, end: float) -> float:
-        return float(np.median(self.part(begin, end)))
+    def part(self, begin: float, end: float, least: int = 3) -> slice:
+        first = max(min(int(np.searchsorted(self.clock, begin)), len(self.losses) - least), 0)
+        return slice(first, max(int(np.searchsorted(self.clock, end, "right")), first + least))
 
     def noise(self, begin: float, end: float) -> float:
-        """The standard deviation of one loss, from second differences, which a trend does not reach."""
-        bends = np.diff(self.part(begin, end, least=8), 2)
-        return float(np.median(np.abs(bends)) / 0.6745 / np.sqrt(6)) if len(bends) else 0.0
+        return _noise(self.losses[self.part(begin, end, least=8)])
 
-    def fall(self, begin: float, end: float) -> tuple[float, float]:
-        """How far a straight line falls across part of the run, and the standard error of that."""
-        losses = self.part(begin, end, least=3)
-        position = np.linspace(-0.5, 0.5, len(losses))
-        spread = position @ position
-        slope = position @ (losses - losses.mean()) / spread
-        misses = losses - losses.mean() - slope * position
-        return -float(slope), float(np.sqrt(misses @ misses / (len(losses) - 2) / spread))
+    def fall(self, begin: float, end: float) -> Estimate:
+        """How far a straight line through this part falls between its two ends."""
+        slope, misses, spread = self._line(begin, end)
+        error = math.sqrt(misses @ misses / (len(misses) - 2) / spread)
+        return Estimate(-slope * (end - begin), error * (end - begin))
+
+    def wobble(self, begin: float, end: float) -> np.ndarray:
+        """The losses of this part, less their straight line."""
+        return self._line(begin, end)[1]
+
+    def _line(self, begin: float, end: float) -> tuple[float, np.ndarray, float]:
+        part = self.part(begin, end)
+        time, losses = (
+            self.clock[part] - self.clock[part].mean(),
+            self.losses[part] - self.losses[part].mean(),
+        )
+        spread = float(time @ time) or 1.0
+        slope = float(time @ losses) / spread
+        return slope, losses - slope * time, spread
+
+
+def _noise(losses: np.ndarray) -> float:
+    """The standard deviation of one loss, from second differences, which a trend hardly reaches."""
+    return float(np.median(np.abs(np.diff(losses, 2)))) / 0.6745 / math.sqrt(6)
+
+
+def autocorrelation(wobble: np.ndarray) -> Estimate:
+    """Between neighbours. The noise of independent batches has none."""
+    total = float(wobble @ wobble)
+    return Estimate(float(wobble[1:] @ wobble[:-1]) / total if total else 0.0, 1 / math.sqrt(len(wobble)))

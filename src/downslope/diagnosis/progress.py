@@ -1,0 +1,140 @@
+"""Checks on a stable run's progress: too little of it, of the wrong kind, or cut short."""
+
+import math
+
+import numpy as np
+
+from downslope.diagnosis.evidence import Evidence
+from downslope.diagnosis.shape import Shape
+from downslope.findings import Finding
+
+LITTLE = 0.15  # of the opening loss: a steady fall no larger than this is too slow
+HARDLY_ANY = 0.03  # a fall no larger than this, that has ended, learned nothing
+TINY_RATE = 1e-4
+DECAYED = 0.1  # of the highest rate
+
+
+def overfitting(run: Evidence) -> Finding | None:
+    train, validation = run.train, run.validation
+    if validation is None or not (
+        _fell(train, LITTLE) or validation.gain > 0.02 * abs(validation.start.value)
+    ):
+        return None
+    lowest = int(np.argmin(validation.losses))
+    best, step = float(validation.losses[lowest]), validation.steps[lowest]
+    since = float(np.interp(step, train.steps, train.clock))
+    rise = validation.end.value - float(validation.levels.min())
+    enough = max(0.1 * validation.gain, 0.04 * train.gain, 4 * validation.noise(0.3, 1))
+    later = validation.losses[lowest:]
+    if len(later) < 3 or rise <= enough or np.quantile(later[len(later) // 2 :], 0.1) < best + rise / 3:
+        return None
+    if not (train.fall(since, 1).exceeds(0, errors=2) or train.gain > rise):
+        return None
+    message = (
+        f"The validation loss was lowest at {run.curves.at(step)} ({best:.4g}) and then rose to "
+        f"{validation.end.value:.4g}, while the training loss went down to {train.end.value:.4g}."
+    )
+    advice = f"Stop at {run.curves.at(step)}. More data, weight decay or a smaller model would help too."
+    return Finding("overfitting", message, advice, int(step))
+
+
+def little_progress(run: Evidence) -> Finding | None:
+    """Still creeping down is too slow; flat is stalled."""
+    guessing = run.guessing()
+    if not guessing and any(_fell(shape, LITTLE) for _, shape in run.shapes):
+        return None
+    name, shape = run.shapes[0]
+    # Tiny steps leave the noise of the batches as it was. If that grows, the network is memorising them.
+    memorising = not run.exact and shape is run.train and _louder(shape)
+    if _steady(run.paced(shape)) and not memorising:
+        return _too_slow(run, name, shape, f", and it is still creeping down.{guessing}")
+    if not guessing and any(_converged(shape) for _, shape in run.shapes):
+        return None
+    train, rate = run.train, run.curves.rate
+    if rate is not None and rate.max() < TINY_RATE and not run.exact:
+        return _too_slow(run, "loss", train, f", at a rate of only {rate.max():.3g}.{guessing}")
+    step = train.steps[np.argmax(train.losses <= train.end.value + 2 * train.noise(0.5, 1))]
+    message = (
+        f"The loss has been stuck near {train.end.value:.4g} since {run.curves.at(step)}; "
+        f"it began at {train.start.value:.4g}.{guessing}"
+    )
+    advice = (
+        "Check that the targets belong to the inputs, and that gradients reach the weights. "
+        "Then try a rate 10 times lower, in case units have died, and one 100 times higher."
+    )
+    return Finding("stalled", message, advice, int(step))
+
+
+def crawling(run: Evidence) -> Finding | None:
+    """A quick fall into a valley, then a straight and very slow one along it."""
+    train = run.paced(run.train)
+    third, last = train.fall(0.5, 0.75), train.fall(0.75, 1)
+    straight = last.exceeds(0.9 * (third.value + 3 * third.error)) and third.exceeds(0.8 * last.value)
+    if not (straight and 0.002 * abs(train.end.value) < last.value < 0.05 * train.gain):
+        return None
+    if abs(train.end.value) < 0.01 * train.gain:  # next to nothing is left to gain
+        return None
+    ending = f", but in the last quarter by only {last.value:.3g}, with no sign of levelling off."
+    return _too_slow(run, "loss", run.train, ending)
+
+
+def stopped_too_soon(run: Evidence) -> Finding | None:
+    (name, shape), rate = run.shapes[0], run.curves.rate
+    if run.exact:
+        shape = run.paced(shape)
+    elif rate is not None and rate[-1] < DECAYED * rate.max():
+        return None  # the schedule was planned to end here
+    gain = max(shape.gain, run.train.gain)
+    third, half, sixth = shape.fall(2 / 3, 1), shape.fall(0.5, 1), shape.fall(5 / 6, 1)
+    falling = (third.value > 0.13 * gain and third.exceeds(0)) or (
+        half.value > 0.3 * gain and half.exceeds(0)
+    )
+    if not (falling and gain > 0) or sixth.value + 2 * sixth.error < 0.04 * gain:
+        return None
+    step = shape.steps[-1]
+    message = (
+        f"The {name} was still falling when the run ended at {run.curves.at(step)}: "
+        f"{min(half.value / gain, 1):.0%} of its fall came in the second half."
+    )
+    return Finding("stopped_too_soon", message, "Train at least twice as long, or raise the rate.", int(step))
+
+
+def _fell(shape: Shape, share: float) -> bool:
+    """By more than noise, and by this share of the start. Below zero, a share of the loss means nothing."""
+    start, end = shape.start, shape.end
+    least = share * start.value if end.value >= 0 else 0.0
+    if _steady(shape):
+        return shape.fall(0, 1).value > share * abs(start.value)
+    tail = float(
+        shape.losses[shape.part(0.75, 1)].mean()
+    )  # a median would sit below the mean of skewed noise
+    fall = start.value - tail
+    return fall > least and (fall > 3 * math.hypot(start.error, end.error) or shape.fall(0, 1).exceeds(0, 4))
+
+
+def _converged(shape: Shape) -> bool:
+    """A small fall can be all that there was to gain, unless it was over in the very first steps."""
+    if _steady(shape) or not _fell(shape, HARDLY_ANY):
+        return False
+    early = float(shape.losses[shape.part(0.02, 0.06)].mean())
+    return len(shape.losses) < 100 or early - shape.end.value > (shape.start.value - shape.end.value) / 3
+
+
+def _louder(shape: Shape) -> bool:
+    early, late = shape.wobble(0, 0.25), shape.wobble(0.75, 1)
+    return bool(late.std() > early.std() * (1.15 + 3 / math.sqrt(len(late))) + 1e-4 * abs(shape.end.value))
+
+
+def _steady(shape: Shape) -> bool:
+    """Falling, and in the second half about as fast as in the first."""
+    whole, late = shape.fall(0, 1), shape.fall(0.5, 1)
+    opening = shape.start.value - 3 * shape.start.error - shape.end.value
+    return whole.exceeds(0) and late.value + late.error > 0.3 * whole.value and opening < 2 * whole.value
+
+
+def _too_slow(run: Evidence, name: str, shape: Shape, ending: str) -> Finding:
+    step = shape.steps[-1]
+    message = (
+        f"By {run.curves.at(step)} the {name} had gone from {shape.start.value:.5g} to {shape.end.value:.5g}"
+    )
+    return Finding("too_slow", message + ending, "Multiply the learning rate by 10 or more.", int(step))
