@@ -1,5 +1,7 @@
 """The range test (Smith, 2017): raise the rate step by step, and see where the loss turns upward."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from downslope.descent.pack import Pack
@@ -14,7 +16,7 @@ def range_test(
 ) -> RangeTest:
     """Uses the program that training will use, and changes nothing but the position of `run.draw`."""
     rates = np.geomspace(low, high, steps)
-    pack = Pack(problem, [run])
+    pack = Pack(problem, [replace(run, settings=replace(run.settings, tolerance=None))])
     chunks = []
     for start in range(0, steps, problem.chunk):
         some = rates[start : start + problem.chunk]
@@ -24,10 +26,16 @@ def range_test(
 
     finite = np.isfinite(losses)
     losses = losses[: steps if finite.all() else np.argmin(finite)]
-    if not problem.traced:
-        losses = _smoothed(losses)
+    losses = _until_lost(losses) if problem.traced else _smoothed(losses)
     turn = int(np.argmin(losses)) if len(losses) else 0
     return RangeTest(rates[: len(losses)], losses, float(rates[turn] / MARGIN))
+
+
+def _until_lost(losses: np.ndarray) -> np.ndarray:
+    """Up to the first loss clearly above the start. A lower one after that is a lucky leap."""
+    gained = losses[:1] - np.minimum.accumulate(losses)
+    lost = losses > losses[:1] + np.maximum(gained / 10, 1e-5 * np.abs(losses[:1]))
+    return losses[: np.argmax(lost) + 1] if lost.any() else losses
 
 
 def _smoothed(losses: np.ndarray, reach: int = 4) -> np.ndarray:
