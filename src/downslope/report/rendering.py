@@ -14,8 +14,6 @@ from downslope.report.page import Page, Recording
 from downslope.report.svg import chart_svg
 from downslope.report.text import shortened
 
-MOST_SAMPLES = 240_000  # of a recording: 640 kB once encoded, so that a page can hold two
-
 
 def write_page(page: Page, path: PathLike) -> None:
     html = page_html(page)
@@ -47,7 +45,7 @@ def _templates() -> Environment:
 
 
 def _wav_base64(recording: Recording) -> str:
-    samples = np.clip(recording.samples[:MOST_SAMPLES], -1, 1)
+    samples = np.clip(recording.samples, -1, 1)
     with wave.open(written := io.BytesIO(), "wb") as file:
         file.setparams((1, 2, recording.rate, len(samples), "NONE", ""))
         file.writeframes(np.rint(samples * 32767).astype(np.int16).tobytes())

@@ -5,13 +5,13 @@ from matplotlib.axes import Axes
 
 from downslope.report.page import Block, Chart, Excerpt, Headline, Page, Recording, Section
 from downslope.report.provenance import provenance, settings_of
-from downslope.report.rendering import MOST_SAMPLES
 from downslope.report.style import BLUE, tint
 from downslope.report.text import count, label, number
 from downslope.report.training import history_chart, run_charts
 from downslope.sequences.record import FittedSequence
 from downslope.sequences.summary import summarize
 
+MOST_SAMPLES = 240_000  # 640 kB on the page
 WINDOW = 256  # samples in one slice of a spectrogram
 MOST_SLICES = 300
 DECIBELS = 60  # below the loudest, where the spectrogram fades out
@@ -54,15 +54,13 @@ def _sample(record: FittedSequence) -> list[Block | None]:
         return []
     samples, rate = record.sample_clip.samples[:MOST_SAMPLES], record.sample_clip.rate
     caption = f"{len(samples) / rate:.1f} seconds at {rate:,} Hz, drawn one sample at a time."
-    recording = Recording("Sound made by the model", caption, samples, rate)
-    return [recording, spectrogram_chart(recording)]
+    recording = Recording("Listen", caption, samples, rate)
+    return [_spectrogram_chart(recording), recording]
 
 
-def spectrogram_chart(
-    recording: Recording, name: str = "spectrogram", title: str = "Its spectrogram"
-) -> Chart:
+def _spectrogram_chart(recording: Recording) -> Chart:
     def draw(axes: Axes) -> None:
-        samples = recording.samples[:MOST_SAMPLES]
+        samples = recording.samples
         extent = (0, max(len(samples), 1) / recording.rate, 0, recording.rate / 2)
         look = {"cmap": tint(BLUE), "vmin": -DECIBELS, "vmax": 0, "interpolation": "none", "aspect": "auto"}
         axes.imshow(spectrogram(samples), origin="lower", extent=extent, **look)  # type: ignore[arg-type]
@@ -70,7 +68,7 @@ def spectrogram_chart(
         axes.grid(False)
 
     caption = "Stronger colour is louder. A steady pitch shows as level stripes, and noise as an even haze."
-    return Chart(name, title, caption, draw)
+    return Chart("spectrogram", "Spectrogram of its sound", caption, draw)
 
 
 def spectrogram(samples: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def history_chart(history: History, loss: str, about: str = "", others: Sequence
 def log_chart(curves: Curves, findings: Sequence[Finding]) -> Chart:
     """For another framework's run, of which only the curves are known."""
     marks = [finding for finding in findings if finding.step is not None]
-    caption = "The marked points are those that the findings are about." if marks else "As logged."
+    caption = "A dashed line marks the step that a finding is about." if marks else "As logged."
     if len(curves.steps) > MOST_POINTS:
         caption += " The line is a running mean, and the band spans the values behind it."
 
