@@ -87,14 +87,15 @@ class Effort:
         return min(enough, -(-len(held_out_sizes) // 2))
 
 
-BALANCED = Recipe((64, 64), 0.03, 0.05, 0.0, 16, 22)
-RESTRAINED = Recipe((64, 64), 0.02, 0.3, 0.1, 16, 22)
-LINEAR = Recipe((), 0.1, 0.01, 0.0, 0, 4)
+BALANCED = Recipe((32, 64), 0.025, 0.06, 0.0, 32, 22)
+DETAILED = Recipe((32, 64), 0.02, 0.03, 0.0, 64, 32)
+SMOOTH = Recipe((64, 96), 0.02, 0.06, 0.05, 10, 26)
+LINEAR = Recipe((), 0.03, 0.01, 0.0, 0, 3)
 
 EFFORTS = {
     "fast": Effort((BALANCED,), folds=5, race_rows=600, survivors=1),
-    "normal": Effort((BALANCED, RESTRAINED), folds=10, race_rows=600, survivors=1),
-    "best": Effort((BALANCED, RESTRAINED), folds=10, race_rows=2000, survivors=4),
+    "normal": Effort((BALANCED, SMOOTH, DETAILED), folds=10, race_rows=600, survivors=1),
+    "best": Effort((BALANCED, SMOOTH, DETAILED), folds=10, race_rows=2000, survivors=4),
 }
 
 

@@ -15,6 +15,7 @@ FEWEST_PER_LEVEL = 2
 SAMPLE_ROWS = 20_000  # enough to place quantiles
 SAMPLE_CELLS = 2_000_000
 SOFTNESS = 1 / 3
+NUMBER_GAIN = 3.0  # the standard deviation at which a plain number enters
 BLOCK_CELLS = 2**20
 
 
@@ -143,7 +144,15 @@ def _number_ramps(values: np.ndarray, bins: int) -> list[tuple[float, ...]]:
     """The number itself, then a ramp across each quantile bin. A blank takes each feature's mean."""
     mean = values.mean() / LARGEST
     features: list[tuple[float, ...]] = [
-        (0, 1 / LARGEST, BLANK / 2, mean, mean, LARGEST / values.std(), values.var() / LARGEST**2)
+        (
+            0,
+            1 / LARGEST,
+            BLANK / 2,
+            mean,
+            mean,
+            NUMBER_GAIN * LARGEST / values.std(),
+            values.var() / LARGEST**2,
+        )
     ]
     edges = np.unique(values[np.rint(np.arange(bins + 1) * ((len(values) - 1) / max(bins, 1))).astype(int)])
     if len(edges) > 2:
@@ -156,7 +165,8 @@ def _number_ramps(values: np.ndarray, bins: int) -> list[tuple[float, ...]]:
         )
         total = np.diff(np.cumsum(values)[below - 1])
         means = ((total - inside * middle) * slope + len(values) - below[1:] - below[:-1]) / len(values)
-        gain = 2 / np.sqrt(max(len(middle), 4))  # so that a column's weight does not grow with its bins
+        # More bins ask for more detail, so they also get more say beside the plain number.
+        gain = max(bins, 16) / 20 / np.sqrt(max(len(middle), 4))
         features += [
             (m, s, BLANK / 2, u, u, gain, 1 - u * u) for m, s, u in zip(middle, slope, means, strict=True)
         ]

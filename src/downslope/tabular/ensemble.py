@@ -11,6 +11,7 @@ import numpy as np
 from downslope.tabular.cores import cores, single_threaded_blas
 from downslope.tabular.encoding import Encoding
 from downslope.tabular.network import Layer, forward, log_probabilities
+from downslope.tabular.target import sharpened
 
 BLOCK_CELLS = 2**17  # features x rows handled at once, to stay in the processor's cache
 ROWS_FOR_THREADS = 4096
@@ -93,11 +94,6 @@ def outputs_of(layers: Sequence[Layer], features: np.ndarray, classes: bool) -> 
     """(..., rows, outputs): probabilities, or standardised values."""
     outputs = forward(layers, features)
     return (np.exp(log_probabilities(outputs)) if classes else outputs).swapaxes(-1, -2)
-
-
-def sharpened(probabilities: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
-    powers = probabilities**sharpness
-    return powers / powers.sum(axis=-1, keepdims=True)
 
 
 def map_arrays(function: Callable[..., np.ndarray], first: Arrays, *others: Arrays) -> Arrays:

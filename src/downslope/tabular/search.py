@@ -12,6 +12,7 @@ from downslope.tabular.ensemble import Committee, Ensemble
 from downslope.tabular.rounds import Rounds
 from downslope.tabular.selection import Choice, Jury
 from downslope.tabular.study import CHECKS, Job, Study, Trial
+from downslope.tabular.target import SOFTENING
 
 RIVALS_SHARE = 0.45  # of a time limit may pass before the race closes to all but the first candidate
 REFIT_SHARE = 0.3  # of a time limit is kept for refitting
@@ -83,7 +84,11 @@ def search(plan: Plan, rounds: Rounds, deadline: float) -> Found:
     committees = (
         Committee.of(share, [t.network for t in members[each]]) for each, share in choice.shares.items()
     )
-    ensemble = Ensemble(tuple(committees), bool(study.classes), choice.sharpness)
+    # The sharpness suits one fold's networks; averaging several folds does part of the softening already.
+    sharpness = (
+        max(choice.sharpness, min(choice.sharpness / SOFTENING, 1)) if len(folds) > 1 else choice.sharpness
+    )
+    ensemble = Ensemble(tuple(committees), bool(study.classes), sharpness)
     judged = jury.judge(entrants, plan.survivors, plan.extras)
     return Found(jury, trials, finalists, choice, *judged, ensemble, refitted=bool(refits))
 

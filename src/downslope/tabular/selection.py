@@ -10,13 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from downslope.tabular.candidates import Candidate
-from downslope.tabular.ensemble import sharpened
 from downslope.tabular.study import CHECKS, Study
-from downslope.tabular.target import SMALLEST_PROBABILITY, row_losses
+from downslope.tabular.target import SMALLEST_PROBABILITY, judged_losses, row_losses, sharpened
 
 BLEND_PICKS = 8
 SUBPARTS = 4  # of each fold, when there are too few folds to choose for each other
-SHARPNESSES = np.array([1.0, 0.9, 1.1, 0.8, 1.25, 0.65, 1.5])
+SHARPNESSES = np.array([1.0, 0.9, 1.1, 0.8, 1.25, 0.7, 0.6, 0.5], np.float32)
 CALIBRATION_CELLS = 20_000
 
 Predictions = Mapping[Candidate, Mapping[int, np.ndarray]]  # by fold: (checks made, rows, outputs)
@@ -92,16 +91,16 @@ class Jury:
         return parts[unit_of_entry]
 
     def _losses(self, candidate: Candidate) -> np.ndarray:
-        """(checks, entries). A run that stopped early keeps the loss of its last check."""
-        losses = np.zeros((CHECKS + 1, len(self.rows)), np.float32)
+        """(variants, checks, entries). A run that stopped early keeps the loss of its last check."""
+        losses = np.zeros((2 if self.study.classes else 1, CHECKS + 1, len(self.rows)), np.float32)
         for fold, span in self.spans.items():
             if (predicted := self.predictions[candidate].get(fold)) is not None:
                 made = np.minimum(np.arange(CHECKS + 1), len(predicted) - 1)
-                losses[:, span[0] : span[-1] + 1] = row_losses(predicted, self.actual[span])[made]
+                losses[..., span[0] : span[-1] + 1] = judged_losses(predicted, self.actual[span])[:, made]
         return losses
 
     def _curve(self, candidate: Candidate, weights: np.ndarray) -> np.ndarray:
-        return self.losses[candidate][0 if self.study.early_stopping else -1 :] @ weights
+        return (self.losses[candidate] @ weights).min(axis=0)[0 if self.study.early_stopping else -1 :]
 
     def _check(self, candidate: Candidate, weights: np.ndarray) -> int:
         return int(np.argmin(self._curve(candidate, weights))) if self.study.early_stopping else CHECKS
@@ -131,7 +130,7 @@ class Jury:
         weights = self.weights[voters]
         # Either measure of a blend is the mean of its members': the true class's probability, or the error.
         if self.study.classes:
-            measures = np.exp([-self.losses[each][checks[each], voters] for each in finalists])
+            measures = np.exp([-self.losses[each][0, checks[each], voters] for each in finalists])
         else:
             errors = [self._at(each, checks[each], voters) - self.actual[voters] for each in finalists]
             measures, weights = (

@@ -12,6 +12,8 @@ Task = Literal["regression", "classification"]
 Label = bool | int | float | str
 
 SMALLEST_PROBABILITY = 1e-7
+# Averaging networks softens their probabilities about as much as raising them to this power does.
+SOFTENING = 0.7
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,21 @@ def row_losses(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
     if actual.ndim == 2:
         return np.mean((predicted - actual) ** 2, axis=-1)
     return -np.log(np.maximum(predicted[..., np.arange(len(actual)), actual], SMALLEST_PROBABILITY))
+
+
+def judged_losses(predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """Row losses under a new first axis of variants, of which a network is judged by its best.
+
+    A classifier may be judged with its probabilities softened. Otherwise it would be stopped for an
+    overconfidence that averaging removes, while it is still learning.
+    """
+    variants = [predicted] if actual.ndim == 2 else [predicted, sharpened(predicted, SOFTENING)]
+    return np.array([row_losses(each, actual) for each in variants])
+
+
+def sharpened(probabilities: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
+    powers = np.maximum(probabilities, 1e-20) ** sharpness
+    return powers / powers.sum(axis=-1, keepdims=True)
 
 
 def class_shares(actual: np.ndarray, weights: np.ndarray, classes: int) -> np.ndarray:

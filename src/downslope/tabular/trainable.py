@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -47,10 +46,8 @@ class Loss:
             kept = _uniform(batch.seed + depth, values.shape) >= constants.dropout
             return values * (kept / (1 - constants.dropout))
 
-        picked = jax.lax.optimization_barrier(batch.standard.T)[constants.basis.source]
-        features = (
-            ramps(constants.basis, jax.lax.optimization_barrier(picked)) - constants.mean
-        ) * constants.gain
+        picked = batch.standard.T[constants.basis.source]
+        features = (ramps(constants.basis, picked) - constants.mean) * constants.gain
         outputs = forward(scaled_layers(params, constants), features, drop if self.dropout else None)
         if batch.actual.ndim == 2:
             losses = jnp.mean((outputs - batch.actual.T) ** 2, axis=0)

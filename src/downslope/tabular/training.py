@@ -18,7 +18,7 @@ from downslope.tabular.candidates import RATE_SCALE
 from downslope.tabular.ensemble import Network, outputs_of
 from downslope.tabular.ridge import ridge
 from downslope.tabular.study import CHECKS, Job, Study, Trial, bucket
-from downslope.tabular.target import class_shares, row_losses
+from downslope.tabular.target import class_shares, judged_losses
 from downslope.tabular.trainable import Batch, Constants, Loss, Params
 
 SAFE_RATE = 0.03  # for Adam
@@ -205,6 +205,6 @@ class _Learner:
         with np.errstate(all="ignore"):  # weights on their way to diverging
             layers = trainable.plain_layers(params, self.constants, self.candidate.hidden)
             outputs = outputs_of(layers, self.held_out_features, bool(self.study.classes))
-            loss = float(np.mean(row_losses(outputs, actual) * weights))
+            loss = float(np.min(judged_losses(outputs, actual) @ weights)) / len(weights)
         self.outputs_by_loss[loss] = outputs
         return loss

@@ -1,0 +1,189 @@
+"""downslope beside its peers on tables.
+
+    uv run --group bench python benchmarks/tables.py FOLDER [PART...]
+
+Each contestant runs in a new process with no compile cache. Its first pass over the tables is "cold", and
+its second, with another seed, is "warm". Imports are not timed. Ratios are to the first contestant.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import timeit
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.stats import gmean
+from table_peers import CONTESTANTS, cases, fit, generated
+
+from downslope import NetRegressor
+
+
+def in_accuracy_suite(table):
+    return getattr(table, "suite", "accuracy") == "accuracy"
+
+
+def is_mid_sized(table):
+    return 500 <= table.rows <= 5000
+
+
+def is_named(name, table):
+    return table.name == name
+
+
+def accuracy(options):
+    names = options.contestants or ["catboost", "downslope", "downslope-fast", "downslope-best"]
+    results = compare(names, partial(cases, options.folder, in_accuracy_suite, options.split), options.passes)
+    if "downslope" in names:
+        ours = (
+            results[results.contestant == "downslope"]
+            .groupby("table", sort=False)[["reported", "tested"]]
+            .mean()
+        )
+        show(ours.assign(ratio=ours.reported / ours.tested))
+        print(f"Reported over tested score: mean {(ours.reported / ours.tested).mean():.3f}\n")
+    if options.picture:
+        draw(totals(results), options.picture)
+
+
+def hidden(options):
+    compare(
+        ["grid-hidden", "downslope-hidden"],
+        partial(cases, options.folder, is_mid_sized, options.split),
+        options.passes,
+    )
+
+
+def large(options):
+    sources = [partial(cases, options.folder, partial(is_named, name)) for name in ("diamonds", "adult")]
+    sources += [
+        partial(generated_cases, *shape) for shape in [(100_000, 20), (1_000_000, 20), (5_000, 1_000)]
+    ]
+    results = [apart(passes, name, source, 1) for source in sources for name in ("catboost", "downslope")]
+    show(pd.concat(results).set_index(["table", "contestant"])[["error", "seconds", "peak_mb"]])
+
+
+def predict(options):
+    rows = []
+    for name in "california", "telco_churn":
+        (case,) = cases(options.folder, partial(is_named, name))
+        for contestant in "pipeline", "realmlp", "downslope":
+            model, prepared, _ = fit(contestant, case, seed=0)
+            one, many = prepared.X_test[:1], prepared.X_test.sample(100_000, replace=True, random_state=0)
+            one_row = min(timeit.repeat(partial(model.predict, one), number=20, repeat=10)) / 20
+            all_rows = min(timeit.repeat(partial(model.predict, many), number=1, repeat=3))
+            rows.append(
+                {
+                    "table": name,
+                    "contestant": contestant,
+                    "1 row, ms": 1e3 * one_row,
+                    "100,000 rows, s": all_rows,
+                }
+            )
+    show(pd.DataFrame(rows).set_index(["table", "contestant"]))
+
+
+def noise(_):
+    ratios = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(120, 20)), rng.normal(size=120)
+        ratios.append(NetRegressor(random_state=seed).fit(X, y).cv_score_ / y.std())
+    print(f"Pure noise, score over standard deviation: mean {np.mean(ratios):.4f}, least {min(ratios):.4f}\n")
+
+
+def generated_cases(rows, columns):
+    return [generated(rows, columns)]
+
+
+def passes(name, source, count):
+    warnings.simplefilter("ignore")
+    rows = []
+    for seed in range(count):
+        for case in source():
+            model, prepared, seconds = fit(name, case, seed)
+            error, tested = prepared.errors(model)
+            rows.append(
+                {
+                    "contestant": name,
+                    "table": case.name,
+                    "seed": seed,
+                    "seconds": seconds,
+                    "error": error,
+                    "tested": tested,
+                    "reported": getattr(model, "cv_score_", np.nan),
+                    "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def compare(names, source, count):
+    """A contestant named as `peer:1` makes only that many passes."""
+    runs = [(*name.split(":"), count)[:2] for name in names]
+    results = pd.concat(apart(passes, name, source, int(times)) for name, times in runs)
+    by_table = results.groupby(["table", "contestant"], sort=False)
+    errors = by_table.error.agg(gmean).unstack(sort=False)
+    show(errors.div(errors.iloc[:, 0], axis=0).assign(**{errors.columns[0]: errors.iloc[:, 0]}))
+    show(by_table.seconds.last().unstack(sort=False))
+    show(totals(results))
+    return results
+
+
+def totals(results):
+    seconds = (
+        results.groupby(["contestant", "seed"], sort=False).seconds.sum().groupby("contestant", sort=False)
+    )
+    error = results.groupby("contestant", sort=False).error.agg(gmean)
+    table = pd.DataFrame(
+        {"error": error / error.iloc[0], "cold s": seconds.first(), "warm s": seconds.last()}
+    )
+    return table.assign(
+        **{f"{kind} speed": table[f"{kind} s"].iloc[0] / table[f"{kind} s"] for kind in ("cold", "warm")}
+    )
+
+
+def draw(table, path):
+    figure = Figure(figsize=(6.4, 3.8), layout="constrained", facecolor="white")
+    axes = figure.subplots()
+    for name, row in table.iterrows():
+        axes.plot(
+            row["warm s"], row.error, "o", color="#0b6bcb" if name.startswith("downslope") else "#777777"
+        )
+        axes.annotate(
+            name, (row["warm s"], row.error), xytext=(0, 7), textcoords="offset points", ha="center"
+        )
+    axes.set(xscale="log", xlabel="seconds for all tables", ylabel=f"error, relative to {table.index[0]}")
+    axes.margins(0.12)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=130)
+
+
+def show(table):
+    print(table.to_string(float_format="{:.4g}".format), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (accuracy, hidden, large, predict, noise)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", help="holds index.csv, and a NAME.csv for each of its rows")
+    parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of: {', '.join(parts)}")
+    parser.add_argument("--contestants", nargs="+", help=f"for accuracy, any of: {', '.join(CONTESTANTS)}")
+    parser.add_argument("--split", type=int, default=0, help="seed of the train/test split")
+    parser.add_argument("--passes", type=int, default=2)
+    parser.add_argument("--picture", help="where to draw error against time")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for part in given.parts:
+        parts[part](given)
