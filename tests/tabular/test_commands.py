@@ -107,7 +107,8 @@ def test_help_and_predict_start_without_the_heavy_libraries(run, table):
         "import sys; from downslope.cli import main; main(['--help']); main(['fit', '--help']);"
         "assert main('predict t.downslope t.csv --interval 0.9 --out p.csv'.split()) == 0;"
         "assert not {'jax', 'sklearn', 'matplotlib'} & set(sys.modules);"
-        "import downslope; downslope.load('t.downslope').predict([[0, 0, 0]]); assert 'jax' not in sys.modules"
+        "import downslope; downslope.load('t.downslope').predict([[0, 0, 0]]);"
+        "assert 'jax' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
     assert len(pd.read_csv("p.csv")) == 400

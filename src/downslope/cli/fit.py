@@ -83,7 +83,7 @@ class Search:
     """Cross-validation folds: 10, or fewer on a tiny or huge table."""
     validation: Path | None = None
     """A second table to validate on, instead of folds."""
-    restarts: int = 1
+    restarts: int | None = None
     """Networks for each fold, from different starting weights, averaged."""
     seed: int = 0
     """Seed for everything random."""

@@ -14,7 +14,8 @@ def read_for(record: Any, data: Path, reading: Reading, targets: tuple[Column, .
     table = load_table(data, reading.options(), known=known, needed=[column.name for column in known])
     for column in targets:
         table.require_clean(column.name)
-    for column in record.columns:
-        if cells := table.strays.get(table.column(column.name).name):
-            show_warning(f"Column {column.name!r} has cells that are read as blank: {', '.join(cells[:3])}.")
+    used = [repr(table.column(column.name).name) for column in known]
+    for finding in table.findings:
+        if any(name in finding.message for name in used) or finding.kind == "short_rows":
+            show_warning(str(finding))
     return table

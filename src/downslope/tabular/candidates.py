@@ -87,15 +87,23 @@ class Effort:
         return min(enough, -(-len(held_out_sizes) // 2))
 
 
-BALANCED = Recipe((32, 64), 0.025, 0.06, 0.0, 32, 22)
-DETAILED = Recipe((32, 64), 0.02, 0.03, 0.0, 64, 32)
-SMOOTH = Recipe((64, 96), 0.02, 0.06, 0.05, 10, 26)
-LINEAR = Recipe((), 0.03, 0.01, 0.0, 0, 3)
+# Tables want different things, so the recipes differ as much as good ones can.
+BALANCED = Recipe(hidden=(32, 64), learning_rate=0.025, weight_decay=0.06, dropout=0.0, bins=32, length=20)
+SMOOTH = Recipe(hidden=(64, 80), learning_rate=0.02, weight_decay=0.06, dropout=0.05, bins=10, length=18)
+DETAILED = Recipe(hidden=(32, 64), learning_rate=0.02, weight_decay=0.03, dropout=0.0, bins=64, length=26)
+THOROUGH = (
+    replace(BALANCED, hidden=(64, 64), length=40),
+    replace(SMOOTH, hidden=(96, 96), length=40),
+    replace(DETAILED, hidden=(48, 48, 48), length=60),
+    replace(SMOOTH, hidden=(128, 128), bins=0, length=30),
+    replace(BALANCED, learning_rate=0.01, weight_decay=0.15, dropout=0.15),
+)
+LINEAR = Recipe(hidden=(), learning_rate=0.03, weight_decay=0.01, dropout=0.0, bins=0, length=3)
 
 EFFORTS = {
-    "fast": Effort((BALANCED,), folds=5, race_rows=600, survivors=1),
+    "fast": Effort((BALANCED,), folds=5, race_rows=0, survivors=1),
     "normal": Effort((BALANCED, SMOOTH, DETAILED), folds=10, race_rows=600, survivors=1),
-    "best": Effort((BALANCED, SMOOTH, DETAILED), folds=10, race_rows=2000, survivors=4),
+    "best": Effort((BALANCED, *THOROUGH), folds=10, race_rows=2000, survivors=3),
 }
 
 

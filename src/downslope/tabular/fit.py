@@ -28,6 +28,7 @@ from downslope.tabular.study import Job, prepare
 from downslope.tabular.training import try_rates
 from downslope.tabular.workers import cluster_workers, local_workers
 
+LONE_FOLD_RESTARTS = 4  # so that there is still an average
 SEARCH_SHARE = 0.88  # of a time limit; the rest is for scoring and explaining
 
 
@@ -63,9 +64,10 @@ def _plan(dataset: Dataset, splitting: Splitting, options: Options, extras: tupl
     effort, folds = EFFORTS[options.effort], len(splitting.folds)
     candidates = options.choices.candidates(effort, len(dataset), int(np.sum(dataset.inputs.raw_levels == 0)))
     race_folds = effort.race_length([len(fold.held_out) for fold in splitting.folds])
+    restarts = options.restarts or (LONE_FOLD_RESTARTS if folds == 1 else 1)
     if options.choices.is_grid or effort.survivors >= len(candidates):
-        return Plan(candidates, folds, folds, len(candidates), options.restarts, extras)
-    return Plan(candidates, folds, race_folds, effort.survivors, options.restarts, extras)
+        return Plan(candidates, folds, folds, len(candidates), restarts, extras)
+    return Plan(candidates, folds, race_folds, effort.survivors, restarts, extras)
 
 
 def _record(

@@ -14,7 +14,7 @@ class Options:
     choices: Choices = field(default_factory=Choices)
     effort: str = "normal"
     folds: int | None = None
-    restarts: int = 1
+    restarts: int | None = None
     early_stopping: bool = True
     recover: bool = True
     seed: int = 0
@@ -26,7 +26,8 @@ class Options:
 
     def __post_init__(self) -> None:
         check_choice("effort", self.effort, EFFORTS)
-        check_count("restarts", self.restarts)
+        if self.restarts is not None:
+            check_count("restarts", self.restarts)
         check_count("The seed", self.seed, least=0)
         if self.folds is not None:
             check_count("The number of folds", self.folds, least=2)

@@ -13,7 +13,7 @@ from downslope.tabular.candidates import Candidate
 from downslope.tabular.study import CHECKS, Study
 from downslope.tabular.target import SMALLEST_PROBABILITY, judged_losses, row_losses, sharpened
 
-BLEND_PICKS = 8
+MOST_PICKS = 8
 SUBPARTS = 4  # of each fold, when there are too few folds to choose for each other
 SHARPNESSES = np.array([1.0, 0.9, 1.1, 0.8, 1.25, 0.7, 0.6, 0.5], np.float32)
 CALIBRATION_CELLS = 20_000
@@ -138,7 +138,8 @@ class Jury:
                 np.repeat(weights, self.actual.shape[1]),
             )
         picks, losses, total = [], [], np.zeros(measures.shape[1], measures.dtype)
-        for count in range(1, BLEND_PICKS + 1):
+        # Few picks, since a small share only calms one network's noise, which averaging the folds does anyway.
+        for count in range(1, min(len(finalists) + 1, MOST_PICKS) + 1):
             trial = (total + measures) / count
             loss = (
                 -np.log(np.maximum(trial, SMALLEST_PROBABILITY)) if self.study.classes else trial**2
