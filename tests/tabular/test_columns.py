@@ -70,3 +70,11 @@ def test_dates_give_the_weekday_and_the_season(regressor):
     y = 2.0 * (days.dt.day_of_week == 5) + np.sin(2 * np.pi * days.dt.day_of_year / 365)
     model = regressor(bins=6).fit(pd.DataFrame({"day": days[:800]}), y[:800])
     assert np.abs(model.predict(pd.DataFrame({"day": days[800:]})) - y[800:]).mean() < 0.2
+
+
+def test_a_few_telling_columns_are_found_among_hundreds(regressor):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1.5, 1.5, (1000, 300))
+    model = regressor(bins=6).fit(X, np.sin(2 * X[:, 7]) + X[:, 200] ** 2 + rng.normal(0, 0.1, 1000))
+    assert model.cv_score_ < 0.3 * model.baselines_["linear"]
+    assert set(model.importances_.index[:2]) == {"x7", "x200"}

@@ -38,7 +38,7 @@ class _Net(Reportable, BaseEstimator):
     bins : quantile bins for each numeric column; 0 feeds numbers in plain
     steps, batch_size : the most updates of one network, and the rows in each
     cv : a number of folds, a scikit-learn splitter, or (train, test) index pairs
-    restarts : networks for each fold, from different starting weights, averaged; None is one, or more for a lone fold
+    restarts : networks for each fold, from different starting weights, averaged
     effort : "fast", "normal" or "best"
     early_stopping : False keeps each network's last weights instead of its best
     recover : False stops a run that diverges instead of rolling it back

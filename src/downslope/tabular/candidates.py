@@ -19,8 +19,11 @@ from downslope.descent.settings import (
     check_share,
 )
 from downslope.errors import InputError
+from downslope.tabular.screening import WIDE
 
 MOST_CANDIDATES = 2_000
+MOST_RAMPS = 1_024  # over all columns
+MANY_ROWS = 50_000
 
 # Multiples of Adam's rate that suit each optimizer, on standardised inputs and targets.
 RATE_SCALE = {"adam": 1.0, "rmsprop": 0.5, "sgd": 6.0, "momentum": 2.0, "nesterov": 2.0}
@@ -140,14 +143,15 @@ def sized(recipe: Recipe, rows: int, numbers: int, given: Mapping[str, Any]) -> 
     """The recipe for a table with this many rows and numeric columns, under the user's settings."""
     optimizer = given.get("optimizer", "adam")
     scale = RATE_SCALE[optimizer]
-    affordable_bins = 1024 // max(numbers, 1)
+    # Past some point, more rows make each step more informative rather than calling for more steps.
+    reach = math.sqrt(rows) if rows <= MANY_ROWS else (rows * MANY_ROWS) ** 0.25
     candidate = Candidate(
         hidden=recipe.hidden,
         learning_rate=recipe.learning_rate * scale,
         weight_decay=recipe.weight_decay / max(scale, 1) ** 2,
         dropout=recipe.dropout,
-        bins=min(recipe.bins, affordable_bins) if affordable_bins >= 3 else 0,
-        steps=max(round(recipe.length * math.sqrt(rows)), 200),
+        bins=min(recipe.bins, MOST_RAMPS // min(max(numbers, 1), WIDE)),
+        steps=max(round(recipe.length * reach), 200),
         batch_size=64 if rows < 2_000 else 128 if rows < 10_000 else 256,
         momentum=DEFAULT_MOMENTUM[optimizer],
     )

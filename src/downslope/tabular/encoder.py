@@ -9,11 +9,12 @@ from downslope.tabular import levels as level_coding
 from downslope.tabular.dataset import Rows
 from downslope.tabular.encoding import BLANK, LARGEST, Encoding, standardised
 from downslope.tabular.network import Basis
+from downslope.tabular.screening import screen
 
 MOST_LEVELS = 48  # of one category get a feature each; a category with more also gets level means
 FEWEST_PER_LEVEL = 2
 SAMPLE_ROWS = 20_000  # enough to place quantiles
-SAMPLE_CELLS = 2_000_000
+SAMPLE_CELLS = 4_000_000
 SOFTNESS = 1 / 3
 NUMBER_GAIN = 3.0  # the standard deviation at which a plain number enters
 BLOCK_CELLS = 2**20
@@ -56,13 +57,19 @@ class Encoder:
             np.where(is_number, inverse_scale, 1),
             np.where(is_number & (not linear), SOFTNESS, 0).astype(np.float32),
         )
+        gains, binned = np.ones(len(wide)), is_number[:, 0].copy()
+        if not linear:
+            gains[is_number[:, 0]], binned[is_number[:, 0]] = screen(wide[is_number[:, 0]], signal[sample])
         columns = enumerate(standardised(ordered, *scaling))
-        parts = [_ramps_of(index, values, is_number[index, 0], bins) for index, values in columns]
+        parts = [
+            _ramps_of(index, values, is_number[index, 0], bins * binned[index]) for index, values in columns
+        ]
         source, *numbers = np.concatenate(parts, axis=1)
         middle, slope, limit, rest, mean, gain, variance = (
             each[:, None].astype(np.float32) for each in numbers
         )
         basis = Basis(source.astype(np.int32), middle, slope, limit, rest)
+        gain *= gains[basis.source, None]
         encoding = Encoding(self.large, means, *scaling, basis, *self._target_scaling())
         return encoding, Emphasis(mean, gain, float(np.sum(variance * gain**2)))
 

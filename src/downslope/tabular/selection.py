@@ -138,7 +138,7 @@ class Jury:
                 np.repeat(weights, self.actual.shape[1]),
             )
         picks, losses, total = [], [], np.zeros(measures.shape[1], measures.dtype)
-        # Few picks, since a small share only calms one network's noise, which averaging the folds does anyway.
+        # Few picks: a small share only calms one network's noise, which averaging the folds does anyway.
         for count in range(1, min(len(finalists) + 1, MOST_PICKS) + 1):
             trial = (total + measures) / count
             loss = (

@@ -24,7 +24,7 @@ from downslope.tabular.trainable import Batch, Constants, Loss, Params
 SAFE_RATE = 0.03  # for Adam
 PATIENCE = 6  # of the CHECKS
 CHUNK_STEPS, CHUNK_CELLS, CHUNK_WORK = 64, 2**22, 2e9  # the last keeps a chunk under a second, for Ctrl-C
-RIDGE_FEATURES, RIDGE_ROWS = 1536, 10_000
+RIDGE_FEATURES, RIDGE_ROWS = 512, 10_000
 PACK_CELLS = 2**28  # of training tables in one pack
 
 
