@@ -14,10 +14,7 @@ def run(folder: Path) -> Page:
     pixels, digits = load_digits(return_X_y=True, as_frame=True)
     model = downslope.NetClassifier().fit(pixels, digits.rename("digit"))
     model.save(saved := folder / "table.downslope")
-    story = (
-        f"The data are {len(pixels):,} handwritten digits of 8 × 8 pixels (Alpaydin and Kaynak, from the UCI "
-        f"repository, as shipped with scikit-learn). The model is saved as {saved.name}, beside this page. "
-        "To do the same with a table of your own, run: downslope fit DATA.csv --target COLUMN"
-    )
+    credit = f"{len(pixels):,} images of 8 × 8 pixels, by Alpaydin and Kaynak, as shipped with scikit-learn"
+    hint = f"The model is saved as {saved.name}. For your own table, run: downslope fit DATA --target COLUMN"
     page = describe(model.record_)
-    return replace(page, title="Reading handwritten digits", verdict=[*page.verdict, story])
+    return replace(page, title="Reading handwritten digits", subtitle=credit, verdict=[*page.verdict, hint])

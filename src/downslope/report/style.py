@@ -55,7 +55,7 @@ def draw_figure(chart: Chart, titled: bool = False) -> Figure:
         figure = Figure()
         axes = figure.add_axes((0, 0, 1, 1))
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
             axis.set_major_formatter(ShortNumbers())
         chart.draw(axes)
         _arrange(figure, axes, label(chart.title, 30) if titled else "")
@@ -116,7 +116,7 @@ def logarithmic(axis: Axis) -> None:
 
 
 def whole_numbers(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:

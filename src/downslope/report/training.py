@@ -1,6 +1,7 @@
 """Charts of a run of gradient descent, whatever was being trained."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,10 +29,10 @@ ENDINGS = {
 
 
 def history_chart(history: History, loss: str, about: str = "", others: Sequence[History] = ()) -> Chart:
-    """`others` are sister runs, whose validation curves are drawn faintly."""
+    """The validation curves of `others` are drawn faintly."""
 
     def draw(axes: Axes) -> None:
-        draw_losses(axes, Curves.of_history(history), loss)
+        draw_losses(axes, _centred(history), loss)
         axes.set_ylim(axes.get_ylim())
         for other in map(Curves.of_history, others):
             steps, means, _, _ = condensed(other.validation_steps, other.validation)
@@ -44,6 +45,12 @@ def history_chart(history: History, loss: str, about: str = "", others: Sequence
     )
     title = "Training loss" if history.validation_loss is None else "Training and validation loss"
     return Chart("loss", title, f"{about} {ENDINGS[history.stop_reason]}{kept}".strip(), draw)
+
+
+def _centred(history: History) -> Curves:
+    """A record that is a mean over several steps belongs in their middle. Validation is of a single step."""
+    middles = np.minimum(history.steps - (np.diff(history.steps, prepend=0) - 1) / 2, history.steps)
+    return replace(Curves.of_history(history), steps=middles if history.path is None else history.steps)
 
 
 def log_chart(curves: Curves, findings: Sequence[Finding]) -> Chart:
@@ -169,4 +176,4 @@ def range_test_chart(test: RangeTest | None, used: float | None) -> Chart | None
 
 def run_charts(history: History, range_test: RangeTest | None) -> list[Chart | None]:
     used = float(history.rate.max(initial=0))
-    return [rate_chart(Curves.of_history(history), history), range_test_chart(range_test, used)]
+    return [rate_chart(_centred(history), history), range_test_chart(range_test, used)]

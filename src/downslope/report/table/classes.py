@@ -78,7 +78,8 @@ def _brief(rows: int) -> str:
 
 def class_table(validation: Validation, classes: Sequence[str]) -> Table:
     counts, rows = confusion(validation, len(classes)), []
-    for place in np.argsort(-counts.sum(axis=1), kind="stable"):
+    largest_first = np.argsort(-counts.sum(axis=1), kind="stable")
+    for place in largest_first if len(classes) > MOST_CLASSES else range(len(classes)):
         right, actual, called = counts[place, place], counts[place].sum(), counts[:, place].sum()
         mistakes = np.where(np.arange(len(classes)) == place, 0, counts[place])
         rival = classes[int(mistakes.argmax())] if mistakes.any() else "–"

@@ -1,5 +1,7 @@
 """What each input column does for the model."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -43,7 +45,11 @@ def _ranked(record: FittedTable) -> np.ndarray:
 
 
 def _effects(record: FittedTable) -> list[Effect]:
-    return [effect for effect in record.explanation.effects if len(effect.values)][:MOST_EFFECTS]
+    effects = [effect for effect in record.explanation.effects if len(effect.values)][:MOST_EFFECTS]
+    if len(record.target.classes) <= MOST_CLASSES:
+        return effects
+    # Among many classes, each one's level is an accident of the few rows that were sampled.
+    return [replace(each, predicted=each.predicted - each.predicted.mean(axis=0)) for each in effects]
 
 
 def effect_charts(record: FittedTable) -> list[Chart]:
@@ -89,7 +95,8 @@ def _outputs_shown(record: FittedTable, effect: Effect) -> tuple[str, dict[int, 
     if len(classes) == 2:
         return f"probability of {second_class(record.target)}", {1: None}
     most_moved = np.argsort(-np.ptp(effect.predicted, axis=0), kind="stable")[:MOST_CLASSES]
-    return "probability", {place: legend_name(classes[place]) for place in sorted(most_moved)}
+    quantity = "probability" if len(classes) <= MOST_CLASSES else "change in probability"
+    return quantity, {place: legend_name(classes[place]) for place in sorted(most_moved)}
 
 
 def _draw_levels(axes: Axes, column: Column, effect: Effect, outputs: dict[int, str | None]) -> None:

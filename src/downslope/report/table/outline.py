@@ -96,7 +96,7 @@ def _training(record: FittedTable) -> list[Chart | None]:
     # Recoveries are what a reader most needs to see.
     shown, *others = sorted(trained.histories, key=lambda history: not history.rollbacks)
     loss = "log loss" if record.target.classes else "squared error ÷ variance"
-    about = "The bold lines are one network; the faint ones, its sisters on held-out rows." if others else ""
+    about = "Bold lines are one network's; faint ones are the others' validation losses." if others else ""
     return [
         history_chart(shown, loss, about, others[: MOST_CURVES - 1]),
         *run_charts(shown, record.range_test),

@@ -47,8 +47,8 @@ def comparison_chart(record: FittedTable, metric: str) -> Chart | None:
             f"On the {folds.sum()} folds that every candidate ran. The bars are one standard error either "
             "way; a mean in the green band is as good as the best."
         )
-    if name == "hidden_size" and len(by_size) < len(entrants):
-        caption += " Each size is shown at its best settings."
+    if name == "hidden_size" and (record.raced or len(by_size) < len(entrants)):
+        caption += " Each size stands for its best candidate, so other settings may differ too."
     return Chart(name, title, caption, draw)
 
 
