@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from downslope.diagnosis import progress, unstable
+from downslope.diagnosis import bouncing, progress, unstable
 from downslope.diagnosis.curves import Curves
 from downslope.diagnosis.evidence import FEWEST_LOSSES, Evidence
 from downslope.errors import InputError
@@ -17,7 +17,7 @@ from downslope.history import History
 
 CHECKS = (  # gravest first
     progress.overfitting,
-    unstable.oscillating,
+    bouncing.oscillating,
     progress.little_progress,
     progress.stopped_too_soon,
     progress.crawling,

@@ -69,6 +69,10 @@ def _cells(path: str, source: str, options: ReadOptions) -> tuple[pd.DataFrame, 
     """The typed cells, and the same as written. Only the latter tell a blank from a NaN."""
     if not _is_json(path):
         table = load_table(path, options, needed=())
+        if len(table.columns) == 1 and re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", table.columns[0].name):
+            # Where most of a bare column is "inf", its first loss passes for a heading.
+            column = pd.DataFrame({"loss": [table.columns[0].name, *table.as_written().iloc[:, 0]]})
+            return column, column
         return table.frame, table.as_written()
     data = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if path == "-" else Path(path).read_bytes()
     limits.check(source, len(data), limits.FILE_BYTES, "bytes")

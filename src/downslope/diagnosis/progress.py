@@ -48,7 +48,7 @@ def little_progress(run: Evidence) -> Finding | None:
     memorising = not run.exact and shape is run.train and _louder(shape)
     if _steady(run.paced(shape)) and not memorising:
         return _too_slow(run, name, shape, f", and it is still creeping down.{guessing}")
-    if not guessing and any(_converged(shape) for _, shape in run.shapes):
+    if not guessing and (_offset(run.train) or any(_converged(shape) for _, shape in run.shapes)):
         return None
     train, rate = run.train, run.curves.rate
     if rate is not None and rate.max() < TINY_RATE and not run.exact:
@@ -68,33 +68,31 @@ def little_progress(run: Evidence) -> Finding | None:
 def crawling(run: Evidence) -> Finding | None:
     """A quick fall into a valley, then a straight and very slow one along it."""
     train = run.paced(run.train)
-    third, last = train.fall(0.5, 0.75), train.fall(0.75, 1)
-    straight = last.exceeds(0.9 * (third.value + 3 * third.error)) and third.exceeds(0.8 * last.value)
-    if not (straight and 0.002 * abs(train.end.value) < last.value < 0.05 * train.gain):
+    earlier, last = train.fall(0.8, 0.9), train.fall(0.9, 1)
+    straight = last.exceeds(0.93 * (earlier.value + 3 * earlier.error)) and earlier.exceeds(0.8 * last.value)
+    if not (straight and 0.001 * abs(train.end.value) < last.value < 0.02 * train.gain):
         return None
     if abs(train.end.value) < 0.01 * train.gain:  # next to nothing is left to gain
         return None
-    ending = f", but in the last quarter by only {last.value:.3g}, with no sign of levelling off."
+    ending = f", but in the last tenth it fell by only {last.value:.3g}, with no sign of levelling off."
     return _too_slow(run, "loss", run.train, ending)
 
 
 def stopped_too_soon(run: Evidence) -> Finding | None:
     (name, shape), rate = run.shapes[0], run.curves.rate
-    if run.exact:
-        shape = run.paced(shape)
-    elif rate is not None and rate[-1] < DECAYED * rate.max():
-        return None  # the schedule was planned to end here
+    decayed = rate is not None and rate[-1] < DECAYED * rate.max()
+    shape = run.paced(shape) if decayed else shape
     gain = max(shape.gain, run.train.gain)
     third, half, sixth = shape.fall(2 / 3, 1), shape.fall(0.5, 1), shape.fall(5 / 6, 1)
-    falling = (third.value > 0.13 * gain and third.exceeds(0)) or (
-        half.value > 0.3 * gain and half.exceeds(0)
-    )
-    if not (falling and gain > 0) or sixth.value + 2 * sixth.error < 0.04 * gain:
+    # A falling rate always wins a little from the noise, so only a fall that never slowed counts then.
+    needed = [(half, 0.45)] if decayed and not run.exact else [(half, 0.3), (third, 0.13)]
+    falling = any(fall.value > share * gain > 0 and fall.exceeds(0) for fall, share in needed)
+    if not falling or sixth.value + 2 * sixth.error < 0.04 * gain:
         return None
-    step = shape.steps[-1]
+    step, weighed = shape.steps[-1], ", with each step weighted by its rate" if decayed else ""
     message = (
         f"The {name} was still falling when the run ended at {run.curves.at(step)}: "
-        f"{min(half.value / gain, 1):.0%} of its fall came in the second half."
+        f"{min(half.value / gain, 1):.0%} of its fall came in the second half{weighed}."
     )
     return Finding("stopped_too_soon", message, "Train at least twice as long, or raise the rate.", int(step))
 
@@ -118,6 +116,16 @@ def _converged(shape: Shape) -> bool:
         return False
     early = float(shape.losses[shape.part(0.02, 0.06)].mean())
     return len(shape.losses) < 100 or early - shape.end.value > (shape.start.value - shape.end.value) / 3
+
+
+def _offset(shape: Shape) -> bool:
+    """A large constant in the loss, as in a likelihood, hides a fall that is plain beside the noise."""
+    fall = shape.start.value - shape.end.value
+    return (
+        shape.end.value > 10
+        and fall > max(20 * shape.noise(0, 1), 1e-6 * shape.end.value)
+        and not _steady(shape)
+    )
 
 
 def _louder(shape: Shape) -> bool:

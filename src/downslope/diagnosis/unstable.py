@@ -1,16 +1,15 @@
-"""Checks for a rate that is too high: a loss that blows up, or one that jumps about."""
+"""Checks for a loss that blows up, or gives back its progress."""
 
 import numpy as np
 
+from downslope.diagnosis.bouncing import oscillating
 from downslope.diagnosis.curves import Curves
 from downslope.diagnosis.evidence import Evidence
-from downslope.diagnosis.shape import Shape, autocorrelation
 from downslope.findings import Finding
 
 LOWER_RATE = "Divide the learning rate by 10; if it still happens, clip the gradients and scale the inputs."
-EXPLOSION, ENORMOUS = 100, 10_000  # times the size of the opening loss
+RUNAWAY, EXPLOSION, ENORMOUS = 5, 100, 10_000  # times the size of the opening loss
 SPARSE = 0.3  # a curve with more gaps than this was only measured now and then
-AVERAGED = 100  # a log with no more records than this probably holds means over epochs
 
 
 def not_finite(curves: Curves) -> Finding | None:
@@ -22,6 +21,8 @@ def not_finite(curves: Curves) -> Finding | None:
         broken = ~np.isfinite(losses)
         if len(finite) > 2 and len(finite) < (1 - SPARSE) * (finite[-1] + 1):
             broken &= np.isinf(losses) | (np.arange(len(losses)) > finite[-1] + np.diff(finite).max())
+        if len(finite) > 2:  # a NaN before the first measurement, or between validations, is only a gap
+            broken[: finite[0] if losses is curves.train else finite[-1]] = False
         if not broken.any():
             continue
         first = int(np.argmax(broken))
@@ -41,15 +42,17 @@ def exploded(run: Evidence) -> Finding | None:
     first, peak = train.losses[0], int(np.argmax(train.losses))
     size = max(abs(first), first - train.losses.min())
     recovered = train.losses[-1] < first and train.end.value < first - size / 2
-    if size == 0 or train.losses[peak] <= first + size * (ENORMOUS if recovered else EXPLOSION):
+    running_away = peak == len(train.losses) - 1 and train.losses[-2] > first + size / 2
+    bound = RUNAWAY if running_away else ENORMOUS if recovered else EXPLOSION
+    if size == 0 or train.losses[peak] <= first + size * bound:
         return None
     subsided = train.losses[peak] < first + ENORMOUS * size and train.end.value < train.losses[peak] / 10
-    if subsided and oscillating(run):
+    if subsided and not running_away and oscillating(run):
         return None
     step = train.steps[np.argmax(train.losses > first + 2 * size)]
     message = (
         f"The loss blew up at {run.curves.at(step)}: it started at {first:.4g}, "
-        f"and reached {train.losses[peak]:.4g} at {run.curves.at(train.steps[peak])}."
+        f"and had reached {train.losses[peak]:.4g} by {run.curves.at(train.steps[peak])}."
     )
     return Finding("diverged", message, LOWER_RATE, int(step))
 
@@ -102,68 +105,3 @@ def relapsed(run: Evidence) -> Finding | None:
     message = f"The loss climbed from {lowest:.4g} to {end:.4g}, and from {run.curves.at(step)} it stayed up."
     advice = f"Go back to the weights from before {run.curves.at(step)}. {LOWER_RATE}"
     return Finding("diverged", message, advice, int(step))
-
-
-def oscillating(run: Evidence) -> Finding | None:
-    """Swings in the second half that are large beside the progress, and that batch noise cannot explain."""
-    name, shape = run.shapes[0]
-    reason = _zigzag(run.train)
-    if reason:
-        name, shape = "loss", run.train
-    elif not (reason := _swings(run, shape)):
-        return None
-    part = shape.part(0.5, 1)
-    low, high = np.quantile(shape.losses[part], [0.05, 0.95])
-    step = shape.steps[part][0]
-    message = f"From {run.curves.at(step)} on, the {name} jumps between {low:.4g} and {high:.4g}: {reason}."
-    advice = "Divide the learning rate by 3 to 10, or let it decay. A larger batch also calms it."
-    return Finding("oscillating", message, advice, int(step))
-
-
-def _zigzag(shape: Shape) -> str:
-    changes = np.diff(shape.losses[shape.part(0.5, 1, least=10)])
-    turns = np.mean(np.sign(changes[1:]) * np.sign(changes[:-1]) < 0)
-    # Independent noise turns at two steps in three, with this standard deviation.
-    if turns < max(0.85, 2 / 3 + 3.5 * np.sqrt(0.178 / len(changes))):
-        return ""
-    if np.median(np.abs(changes)) <= 0.02 * max(shape.gain, abs(shape.start.value)):
-        return ""
-    return "it turns round at nearly every step, as when each step overshoots the valley"
-
-
-def _swings(run: Evidence, shape: Shape) -> str:
-    wobble = shape.wobble(0.5, 1)
-    swing = float(np.ptp(np.quantile(wobble, [0.05, 0.95])))
-    level, gain = float(np.median(shape.losses[shape.part(0.5, 1)])), max(shape.gain, run.train.gain)
-    if len(wobble) < 5 or swing <= 0.15 * abs(level):
-        return ""
-    first = run.train.losses[0]
-    if min(level, run.train.end.value) - first > max(abs(first), swing) / 2:
-        return f"that is worse than the {first:.4g} that training started from"
-    if run.classes and min(level, run.train.end.value) > 1.2 * np.log(run.classes):
-        return "that is worse than guessing"
-    peak = run.train.losses.max()
-    if (
-        peak > 5 * first > 0
-        and run.train.end.value > first / 2
-        and peak - level > 20 * run.train.noise(0.5, 1)
-    ):
-        return f"it also shot up from {first:.4g} to {peak:.4g}"
-    # An overshoot inside the first epoch's mean inflates the gain, so also look at the gain after it.
-    later_gain = float(shape.levels[1:3].mean() - shape.levels.min())
-    if shape is run.validation and swing > max(0.4 * level, later_gain) and level > 0.02 * first:
-        return "it has made no headway since the opening"
-    if swing <= 0.6 * gain:
-        return ""
-    if run.exact or shape is run.validation:
-        return "that is large beside all the progress made"
-    rho = autocorrelation(wobble)
-    if abs(rho.value) > max(0.25, 3 * rho.error) and swing > gain:
-        return "the swings run on from one record to the next, which the noise of batches does not"
-    if (
-        len(shape.losses) <= AVERAGED
-        and swing > max(gain, 0.3 * abs(level))
-        and not shape.fall(0, 1).exceeds(0)
-    ):
-        return "that is more than all the progress made"
-    return ""
