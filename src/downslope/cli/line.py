@@ -13,6 +13,7 @@ from downslope.errors import InputError
 from downslope.files import check_outputs
 
 if TYPE_CHECKING:
+    from downslope.lines.axes import Axis
     from downslope.lines.record import FittedLine
 
 Several = Parameter(consume_multiple=True, json_list=False)
@@ -90,7 +91,7 @@ def line(
     points = points_of_table(load_table(data, reading.options(), needed=[*x, y]), x, y)
     from downslope.lines.fit import fit_points  # JAX loads only once the input has passed
 
-    fitted = fit_points(points, settings, at and _rows(at, len(x)), until)
+    fitted = fit_points(points, settings, at and _rows(at, points.axes), until)
     if out and fitted.diverged:
         tell(f"Did not write {out}, because there is no line to save.")
     elif out:
@@ -108,10 +109,19 @@ def line(
     return INTERRUPTED if fitted.history.stop_reason == "interrupted" else None
 
 
-def _rows(values: list[str], width: int) -> list[list[str]]:
+def _rows(values: list[str], axes: "tuple[Axis, ...]") -> list[list[float | str]]:
+    width = len(axes)
     if len(values) % width:
         raise InputError(f"--at needs a value for each of the {width} x columns, but got {' '.join(values)}.")
-    return [values[start : start + width] for start in range(0, len(values), width)]
+    return [list(map(_cell, values[start : start + width], axes)) for start in range(0, len(values), width)]
+
+
+def _cell(text: str, axis: "Axis") -> float | str:
+    """As in every other option, 1.250 has a decimal point, whatever the file's own mark is."""
+    try:
+        return float(text) if axis.column.kind == "number" else text
+    except ValueError:
+        return text
 
 
 def _print(fitted: "FittedLine") -> None:

@@ -17,6 +17,7 @@ LEAST_FREEDOM = 4  # even a random walk's scatter is known about this well
 MOST_BINS = 2000
 FALSE_ALARMS = 0.002  # the chance of each misfit finding on a true line
 LEAST_SHARE = 0.1  # of the residual variance that a misfit must explain to matter
+PLAIN_SHARE, PLAIN_READINGS = 0.7, 14  # this much, in so many spare readings, needs no test
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def misfit(series: Series, basis: Basis, axis: Axis, sum_of_squares: float) -> F
     shifted = abs(step @ residuals) > abs(bend @ residuals)
     extra, tries = (step, count) if shifted else (bend, 1)
     share = (extra @ residuals) ** 2 / sum_of_squares
-    if share < LEAST_SHARE or not _significant(extra, residuals, basis.size + 1, tries):
+    plain = share > PLAIN_SHARE and count >= basis.size + PLAIN_READINGS
+    if not (plain or (share > LEAST_SHARE and _significant(extra, residuals, basis.size + 1, tries))):
         return None
 
     shape = "A line" if basis.degree == 1 else f"A curve of degree {basis.degree}"
