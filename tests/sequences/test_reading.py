@@ -130,12 +130,12 @@ def test_every_symbol_is_either_trained_on_or_held_out(length):
 
 
 def test_each_window_goes_on_where_the_last_one_ended():
-    reader = streams.Reader(np.arange(101), Shape(8, 4, 16, 0.25), 3, 5, np.random.default_rng(0))
+    reader = streams.Reader(np.arange(101), Shape(8, 4, 16, 0.25), 3, np.random.default_rng(0))
     batches = [reader.draw(count) for count in (5, 0, 60)]
     windows = np.concatenate([batch.symbols for batch in batches])
     assert (np.diff(windows, axis=1) % 101 == 1).all()
     np.testing.assert_array_equal(windows[1:, :3], windows[:-1, -3:])
-    assert batches[2].output_mask.mean() == pytest.approx(1, abs=0.05)
+    assert batches[2].dropout.mean() == pytest.approx(1, abs=0.05)
 
 
 def test_counting_finds_the_entropy_of_a_markov_chain():

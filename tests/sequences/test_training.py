@@ -68,7 +68,7 @@ def test_a_late_explosion_is_rolled_back(words, entropy):
 
     def poisoned(count):
         batch = draw(count)
-        return batch._replace(output_mask=batch.output_mask * 1e30) if count and next(chunks) == 25 else batch
+        return batch._replace(dropout=batch.dropout * 1e30) if count and next(chunks) == 25 else batch
 
     training.run = replace(training.run, draw=poisoned)
     record = training.finish()

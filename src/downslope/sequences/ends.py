@@ -25,5 +25,7 @@ def starting_weights(
     return letters.initial_weights(random, symbols, alphabet.size, hidden, plan.runs)
 
 
-def decays(weights: Weights) -> dict[str, float]:
-    return {name: float(not name.endswith("_bias") and name not in waveform.FIXED) for name in weights}
+def decays(weights: Weights, plan: Plan) -> dict[str, float]:
+    """Each array's multiple of the weight decay."""
+    spared = {name: 0.0 for name in weights if name.endswith("_bias") or name in waveform.FIXED}
+    return {name: plan.runs_decay if name == "runs" else 1.0 for name in weights} | spared

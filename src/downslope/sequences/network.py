@@ -53,17 +53,20 @@ def blank_state(weights: Weights, rows: int) -> np.ndarray:
     return np.zeros((rows, len(weights["dense"])), np.float32)
 
 
+def by_gate(weights: Weights) -> Weights:
+    """With each gate's arrays apart. Slicing inside a scan is slow on a CPU, so it is done once before."""
+    return weights | {name: list(weights[name]) for name in ("input", "input_bias", "recurrent")}
+
+
 def drives(weights: Weights, features: Array) -> list[Array]:
-    """The input's part of the three gates. They stay apart, because slicing in a scan is slow on a CPU."""
-    return [
-        features @ matrix + bias for matrix, bias in zip(weights["input"], weights["input_bias"], strict=True)
-    ]
+    """The input's part of the update gate, the candidate and the reset gate."""
+    return [features @ weights["input"][gate] + weights["input_bias"][gate] for gate in range(3)]
 
 
-def advance(recurrent: list[Array], state: Array, drive: list[Array]) -> Array:
+def advance(weights: Weights, state: Array, drive: list[Array]) -> Array:
     """A gated recurrent unit whose reset gate reads only the input, which saves a third of the arithmetic."""
-    update = _sigmoid(drive[0] + state @ recurrent[0])
-    candidate = jnp.tanh(drive[1] + 2 * _sigmoid(drive[2]) * (state @ recurrent[1]))
+    update = _sigmoid(drive[0] + state @ weights["recurrent"][0])
+    candidate = jnp.tanh(drive[1] + 2 * _sigmoid(drive[2]) * (state @ weights["recurrent"][1]))
     return state + update * (candidate - state)
 
 
@@ -73,35 +76,33 @@ def read_out(weights: Weights, states: Array) -> Array:
 
 
 def predict(
-    ends: Ends, weights: Weights, state: Array, symbols: Array, masks: tuple[Array, Array] = (1, 1)
+    ends: Ends, weights: Weights, state: Array, symbols: Array, dropout: Array = 1
 ) -> tuple[Array, Array, Array]:
     """For (context + window, rows) symbols: what each prediction saw, its outputs, and the last state."""
     window, rows = len(symbols) - ends.context, len(state)
     recent = jnp.stack([symbols[lag : lag + window].ravel() for lag in range(ends.context)])
-    features = ends.features(weights, recent).reshape(window, rows, -1) * masks[0]
-    recurrent = list(weights["recurrent"])
+    weights = by_gate(weights)
 
     def step(state: Array, drive: list[Array]) -> tuple[Array, Array]:
-        state = advance(recurrent, state, drive)
+        state = advance(weights, state, drive)
         return state, state
 
-    drive = drives(weights, features.reshape(window * rows, -1))
+    drive = drives(weights, ends.features(weights, recent))
     state, states = jax.lax.scan(step, state, [part.reshape(window, rows, -1) for part in drive])
-    return recent, read_out(weights, (states * masks[1]).reshape(window * rows, -1)), state
+    return recent, read_out(weights, (states * dropout).reshape(window * rows, -1)), state
 
 
 def window_losses(
-    ends: Ends, weights: Weights, state: Array, symbols: Array, masks: tuple[Array, Array] = (1, 1)
+    ends: Ends, weights: Weights, state: Array, symbols: Array, dropout: Array = 1
 ) -> tuple[Array, Array]:
     """(window, rows) losses, and the last state."""
-    recent, outputs, state = predict(ends, weights, state, symbols, masks)
+    recent, outputs, state = predict(ends, weights, state, symbols, dropout)
     targets = symbols[ends.context :]
     return ends.losses(weights, recent, outputs, targets.ravel()).reshape(targets.shape), state
 
 
 def training_loss(ends: Ends, weights: Weights, state: Array, _: Any, batch: Batch) -> tuple[Array, Array]:
-    masks = batch.input_mask, batch.output_mask
-    losses, state = window_losses(ends, weights, state * batch.carried, batch.symbols, masks)
+    losses, state = window_losses(ends, weights, state * batch.carried, batch.symbols, batch.dropout)
     return losses.mean(), state
 
 

@@ -64,6 +64,7 @@ class Request:
 class Plan:
     shape: Shape
     runs: int  # rows in the table of runs of letters
+    runs_decay: float  # that table's multiple of the weight decay
     settings: Settings  # suited to Adam, and before the user's own choices
     expected_steps: int
     chunk: int
@@ -73,46 +74,48 @@ class Plan:
 def make_plan(
     request: Request, alphabet: Alphabet, training: int, held_out: int, earlier: FittedSequence | None
 ) -> Plan:
-    is_wave = alphabet.is_waveform
     seconds = request.time_limit or _clamp(training / 20_000, 60, 300)
-    hidden = _hidden(request, seconds, training, is_wave, earlier)
-    per_symbol = _seconds_per_symbol(hidden, 32 if is_wave else alphabet.size)
+    hidden = _hidden(request, seconds, training, alphabet, earlier)
+    outputs = 32 if alphabet.is_waveform else alphabet.size
+    per_symbol = _seconds_per_symbol(hidden, outputs)
     affordable = max(seconds - START_SECONDS, seconds / 2) / per_symbol
     seen = min(affordable, MOST_PASSES * training)
 
-    batch = request.batch or _power_of_two(min(training / 6400, seen / 16_000), 4, 32)
-    window = request.window or (16 if training < 4000 else 64 if seen > 2**23 else 32)
-    if batch * window * max(hidden, 0 if is_wave else alphabet.size) > MOST_STEP_VALUES:
-        raise InputError(f"A batch of {batch} by a window of {window} needs too much memory. Lower either.")
-    symbols_per_step = batch * window
-    most_steps = max(MOST_PASSES * training // symbols_per_step, FEWEST_STEPS)
-    steps = request.steps or max(round(seen / symbols_per_step), FEWEST_STEPS)
+    batch, window = _batch_and_window(request, training, seen, max(hidden, outputs))
+    per_step = batch * window
+    most_steps = max(MOST_PASSES * training // per_step, FEWEST_STEPS)
+    steps = request.steps or max(round(seen / per_step), FEWEST_STEPS)
     if request.time_limit:
-        steps = min(steps, math.ceil(affordable / symbols_per_step))
+        steps = min(steps, math.ceil(affordable / per_step))
+    # A short new text must not wipe out what a long one taught, so a pass is over the longer.
+    steps_per_pass = max(training, earlier.training_symbols if earlier else 0) / per_step
+    passes = (steps + (earlier.steps_behind if earlier else 0)) * per_step / training
 
-    passes = (steps + (earlier.steps_behind if earlier else 0)) * symbols_per_step / training
-    dropout = _dropout(passes, is_wave) if request.dropout is None else request.dropout
-    chunk = _power_of_two(min(CHUNK_SECONDS / (per_symbol * symbols_per_step), steps / 32), 1, 32)
+    chunk = _power_of_two(min(CHUNK_SECONDS / (per_symbol * per_step), steps / 32), 1, 32)
     # A validation costs a third of training on as many symbols, and gets a twentieth of the time.
-    checks = _clamp(steps * symbols_per_step / (7 * held_out), 4, 40)
+    checks = _clamp(steps * per_step / (7 * held_out), 4, 40)
+    rate = ADAM_RATE * min(math.sqrt(128 / hidden), 1) / (2 if earlier else 1)
+    decay, runs_decay = _decays(rate, steps, steps_per_pass)
     settings = Settings(
-        learning_rate=_rate(hidden, symbols_per_step) / (2 if earlier else 1),
+        learning_rate=rate,
         steps=most_steps if request.time_limit else steps,
         momentum=0.7,
         memory=0.99,
+        weight_decay=decay,
         clip=1.0,
         average=max(1 - 50 / steps, 0),
         schedule="linear",
         warmup=0.0 if request.schedule == "constant" else 0.05 if earlier else 0.01,
         check_every=chunk * math.ceil(steps / checks / chunk),
         patience=max(round(checks / 3), 4),
+        safe_rate=rate,
     )
+    dropout = _dropout(passes, alphabet) if request.dropout is None else request.dropout
     return Plan(
         Shape(hidden, batch, window, dropout),
         runs=_power_of_two(min(training, seen) / 24, 2**8, 2**17),
-        settings=replace(
-            settings, weight_decay=_decay(settings, steps, training / symbols_per_step, earlier)
-        ),
+        runs_decay=runs_decay / decay,
+        settings=settings,
         expected_steps=steps,
         chunk=chunk,
         check_seconds=held_out * per_symbol / 3,
@@ -120,13 +123,13 @@ def make_plan(
 
 
 def _hidden(
-    request: Request, seconds: float, training: int, is_wave: bool, earlier: FittedSequence | None
+    request: Request, seconds: float, training: int, alphabet: Alphabet, earlier: FittedSequence | None
 ) -> int:
     if earlier and request.hidden not in (None, earlier.shape.hidden):
         raise InputError(
             f"The model has {earlier.shape.hidden} units, which cannot become {request.hidden}. Omit hidden."
         )
-    by_time = (96 if is_wave else 128) * (seconds / 20) ** 0.25
+    by_time = (96 if alphabet.is_waveform else 128) * (seconds / 20) ** 0.25
     chosen = 32 * round(_clamp(min(by_time, 0.3 * math.sqrt(training)), 32, 512) / 32)
     return earlier.shape.hidden if earlier else request.hidden or chosen
 
@@ -136,19 +139,28 @@ def _seconds_per_symbol(hidden: int, outputs: int) -> float:
     return hidden * (3 * hidden + 144 + outputs) * 6e-11 + (hidden * 25 + outputs * 5) * 1e-9
 
 
-def _rate(hidden: int, symbols_per_step: int) -> float:
-    return ADAM_RATE * min(math.sqrt(128 / hidden), 1)
+def _batch_and_window(request: Request, training: int, seen: float, widest: int) -> tuple[int, int]:
+    """Smaller when there is little data or little time, so that there are still enough steps."""
+    batch = request.batch or _power_of_two(min(training / 6400, seen / 16_000), 4, 32)
+    window = request.window or (16 if training < 4000 else 64 if seen > 2**23 else 32)
+    if batch * window * widest > MOST_STEP_VALUES:
+        raise InputError(f"A batch of {batch} by a window of {window} needs too much memory. Lower either.")
+    return batch, window
 
 
-def _dropout(passes: float, is_wave: bool) -> float:
-    return round(_clamp((0.02 if is_wave else 0.05) * math.log2(passes / 2), 0, 0.3), 2)
+def _dropout(passes: float, alphabet: Alphabet) -> float:
+    return round(_clamp((0.02 if alphabet.is_waveform else 0.09) * math.log2(passes / 2), 0, 0.3), 2)
 
 
-def _decay(settings: Settings, steps: int, steps_per_pass: float, earlier: FittedSequence | None) -> float:
-    """Weights forget in under half a pass, so what is seen only once a pass cannot be learned by heart."""
-    decay = _clamp(1 / (settings.learning_rate * 0.4 * min(steps, steps_per_pass)), 0.01, 1.0)
-    # A short new text must not wipe out what a long one taught.
-    return min(decay, earlier.settings.weight_decay) if earlier else decay
+def _decays(rate: float, steps: int, steps_per_pass: float) -> tuple[float, float]:
+    """The weight decay of the network, and of its table of runs. Each is set by the steps it takes to forget.
+
+    Over many passes the table would learn the text by heart, so it forgets within a part of one: a run of
+    letters then keeps its entry only if it occurs again and again.
+    """
+    network = min(1 / (rate * min(0.3 * steps, 4 * steps_per_pass)), 0.15)
+    memory = max(steps_per_pass * max(1.5 * steps_per_pass / steps, 0.25), 32)
+    return network, max(1 / (rate * memory), network)
 
 
 def _clamp(value: float, low: float, high: float) -> float:

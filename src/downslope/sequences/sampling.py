@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from downslope.descent.programs import compiled
-from downslope.sequences.network import Array, Ends, Weights, advance, blank_state, drives, read_out
+from downslope.sequences.network import Array, Ends, Weights, advance, blank_state, by_gate, drives, read_out
 
 BLOCK = 512
 FREE = -1  # in place of a symbol that is not dictated
@@ -33,11 +33,11 @@ def sample(
 def sample_block(
     ends: Ends, weights: Weights, memory: Memory, given: Array, noise: Array
 ) -> tuple[Memory, Array]:
-    recurrent = list(weights["recurrent"])
+    weights = by_gate(weights)
 
     def step(memory: Memory, inputs: tuple[Array, Array]) -> tuple[Memory, Array]:
         (state, recent), (given, noise) = memory, inputs
-        state = advance(recurrent, state, drives(weights, ends.features(weights, recent)))
+        state = advance(weights, state, drives(weights, ends.features(weights, recent)))
         drawn = ends.draw(weights, recent, read_out(weights, state), noise[None])
         symbol = jnp.where(given == FREE, drawn, given)
         return (state, jnp.concatenate([recent[1:], symbol[None]])), symbol[0]

@@ -23,8 +23,7 @@ class Stretches(NamedTuple):
 class Batch(NamedTuple):
     symbols: Any  # (context + window, rows)
     carried: Any  # (rows, 1): 0 where a row's state starts afresh
-    input_mask: Any  # (rows, inputs): dropout, the same all through the window
-    output_mask: Any  # (rows, hidden)
+    dropout: Any  # (rows, hidden): factors for the states on their way out, the same all through the window
 
 
 def held_out(length: int) -> Stretches:
@@ -48,26 +47,20 @@ def without(symbols: np.ndarray, stretches: Stretches) -> np.ndarray:
 class Reader:
     """Rows that go round the symbols as a ring, each window starting where the row's last one ended."""
 
-    def __init__(
-        self, symbols: np.ndarray, shape: Shape, context: int, inputs: int, random: np.random.Generator
-    ) -> None:
-        self.symbols, self.shape, self.inputs, self.random = symbols, shape, inputs, random
+    def __init__(self, symbols: np.ndarray, shape: Shape, context: int, random: np.random.Generator) -> None:
+        self.symbols, self.shape, self.random = symbols, shape, random
         self.offsets = np.arange(-context, shape.window)[:, None]
         self.places = random.integers(len(symbols)) + np.arange(shape.batch) * len(symbols) // shape.batch
 
     def draw(self, count: int) -> Batch:
-        window, rows = self.shape.window, self.shape.batch
+        window, rows, dropout = self.shape.window, self.shape.batch, self.shape.dropout
         positions = self.places + window * np.arange(count)[:, None, None] + self.offsets
         self.places = self.places + window * count
         return Batch(
             self.symbols[positions % len(self.symbols)].astype(np.int32),
             self._kept((count, rows, 1), 1 / RESTART_EVERY),
-            self._dropout((count, rows, self.inputs)),
-            self._dropout((count, rows, self.shape.hidden)),
+            self._kept((count, rows, self.shape.hidden), dropout) / np.float32(1 - dropout),
         )
-
-    def _dropout(self, shape: tuple[int, ...]) -> np.ndarray:
-        return self._kept(shape, self.shape.dropout) / np.float32(1 - self.shape.dropout)
 
     def _kept(self, shape: tuple[int, ...], dropped: float) -> np.ndarray:
         return (self.random.random(shape, np.float32) >= dropped).astype(np.float32)

@@ -62,15 +62,15 @@ class Training:
         weights = starting_weights(
             alphabet, self.kept, self.plan, earlier.weights if earlier else None, random
         )
-        reader = streams.Reader(self.kept, shape, self.ends.context, weights["input"].shape[1], random)
+        reader = streams.Reader(self.kept, shape, self.ends.context, random)
         self.problem = Problem(_loss_of(self.ends), self.plan.chunk)
         self.run = Run(
             weights,
-            request.overriding(replace(self.plan.settings, safe_rate=self.plan.settings.learning_rate)),
+            request.overriding(self.plan.settings),
             carry=blank_state(weights, shape.batch),
             draw=reader.draw,
             validate=partial(mean_loss, self.ends, symbols=symbols, stretches=stretches),
-            decays=decays(weights),
+            decays=decays(weights, self.plan),
         )
         self.range_test: RangeTest | None = None
         self.saved_step, self.saved_at = 0, -math.inf
