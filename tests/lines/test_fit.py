@@ -104,6 +104,7 @@ def test_textbook_descent_on_the_tapes(weeks, tapes, rate, reached, found):
     line = fit_line(weeks, tapes, learning_rate=rate, steps=1000, recover=False)
     assert (line.intercept, *line.coefficients) == pytest.approx(reached, abs=5e-4)
     assert (line.converged, kinds(line)) == (False, found)
+    assert "unfinished descent" in line.explain(40)
     assert line.stability_limit == pytest.approx(0.027293, abs=5e-7)
 
 

@@ -37,6 +37,11 @@ def equation(line: FittedLine) -> str:
 
 
 def describe_forecast(line: FittedLine, limit: float) -> str:
+    caution = "" if line.converged else " That rests on an unfinished descent, so do not rely on it."
+    return _forecast(line, limit) + caution
+
+
+def _forecast(line: FittedLine, limit: float) -> str:
     forecast, axis, name = line.forecast(limit), line.axes[0], line.target.name
     start, now = line.trend.mean(np.array([[axis.low], [axis.high]]))
     side, crossing = "above" if now > limit else "below", forecast.crossing
