@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -13,18 +14,18 @@ from downslope.errors import InputError
 
 BAD_INPUT = 2
 
-COMMANDS = {
-    "fit": "Tune and train a network on a table.",
-    "predict": "Apply a saved model to new rows.",
-    "evaluate": "Score a saved model on new data.",
-    "inspect": "Show how a table is read.",
-    "line": "Fit a line by gradient descent, and forecast from it.",
-    "diagnose": "Explain a training log from any framework.",
-    "learn": "Train a recurrent network on text or audio.",
-    "generate": "Write new text or audio from a learned model.",
-    "report": "Draw a saved model's report again.",
-    "demo": "Run a worked example.",
-}
+COMMANDS = (
+    "fit",
+    "predict",
+    "evaluate",
+    "inspect",
+    "line",
+    "diagnose",
+    "learn",
+    "generate",
+    "report",
+    "demo",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,8 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for position, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"downslope.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    for position, name in enumerate(COMMANDS):
+        app.command(getattr(import_module(f"downslope.cli.{name}"), name), sort_key=position)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = show_warning

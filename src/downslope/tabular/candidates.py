@@ -101,7 +101,7 @@ THOROUGH = (
     replace(SMOOTH, hidden=(128, 128), bins=0, length=30),
     replace(BALANCED, learning_rate=0.01, weight_decay=0.15, dropout=0.15),
 )
-LINEAR = Recipe(hidden=(), learning_rate=0.03, weight_decay=0.01, dropout=0.0, bins=0, length=3)
+LINEAR = Recipe(hidden=(), learning_rate=0.03, weight_decay=0.05, dropout=0.0, bins=0, length=3)
 
 EFFORTS = {
     "fast": Effort((BALANCED,), folds=5, race_rows=0, survivors=1),

@@ -16,6 +16,7 @@ FEWEST_PER_LEVEL = 2
 SAMPLE_ROWS = 20_000  # enough to place quantiles
 SAMPLE_CELLS = 4_000_000
 SOFTNESS = 1 / 3
+MOST_VARIANCE = 100.0  # of all features together
 NUMBER_GAIN = 3.0  # the standard deviation at which a plain number enters
 BLOCK_CELLS = 2**20
 
@@ -70,6 +71,8 @@ class Encoder:
         )
         basis = Basis(source.astype(np.int32), middle, slope, limit, rest)
         gain *= gains[basis.source, None]
+        # Adam moves every weight alike, so many inputs together would make the first layer's steps too large.
+        gain *= np.sqrt(MOST_VARIANCE / max(np.sum(variance * gain**2), MOST_VARIANCE))
         encoding = Encoding(self.large, means, *scaling, basis, *self._target_scaling())
         return encoding, Emphasis(mean, gain, float(np.sum(variance * gain**2)))
 

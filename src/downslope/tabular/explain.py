@@ -9,7 +9,7 @@ from downslope.tabular.search import Found
 
 MOST_ROWS, FEWEST_ROWS = 1_000, 40  # that are shuffled for importance
 WORK = 3e9  # multiplications that importance may spend
-EFFECTS, EFFECT_VALUES, EFFECT_ROWS = 4, 16, 24
+EFFECTS, EFFECT_VALUES, EFFECT_ROWS = 4, 16, 50
 SAMPLE_ROWS = 600
 
 

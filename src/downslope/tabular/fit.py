@@ -84,11 +84,15 @@ def _record(
     tried = tried_of(dataset, found, plan.candidates)
     cut_short = list(_cut_short(options, plan, rounds, found))
     explanation = explain(dataset, found, hurry=bool(cut_short))
+    shortfalls = list(checks.baseline_findings(found, baselines))
+    training = checks.training_findings(tried, not options.choices.values, len(dataset.target.classes))
+    # On a noisy table the loss cannot fall far, which looks like stalling unless the baselines say otherwise.
+    learned = all(finding.kind != "nothing_learned" for finding in shortfalls)
     findings = [
         *cut_short,
-        *checks.training_findings(tried, not options.choices.values, len(dataset.target.classes)),
+        *(finding for finding in training if not (learned and finding.kind == "stalled")),
         *checks.leak_findings(dataset),
-        *checks.baseline_findings(found, baselines),
+        *shortfalls,
         *(checks.order_findings(dataset) if splitting.shuffled else ()),
         *dataset.findings,
     ]

@@ -16,7 +16,7 @@ def screen(numbers: np.ndarray, signal: np.ndarray) -> tuple[np.ndarray, np.ndar
     evidence = np.array([_f_statistic(column, signal) for column in numbers])
     gains = np.maximum(1 - CHANCE / np.maximum(evidence, CHANCE), np.sqrt(IDLE_VARIANCE / len(numbers)))
     binned = evidence > max(2 * CHANCE, np.sort(evidence)[-MOST_BINNED - 1])
-    return gains * min(np.sqrt(WIDE / np.sum(gains**2)), 1), binned
+    return gains, binned
 
 
 def _f_statistic(column: np.ndarray, signal: np.ndarray) -> float:
