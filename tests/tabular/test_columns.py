@@ -78,3 +78,18 @@ def test_a_few_telling_columns_are_found_among_hundreds(regressor):
     model = regressor(bins=6).fit(X, np.sin(2 * X[:, 7]) + X[:, 200] ** 2 + rng.normal(0, 0.1, 1000))
     assert model.cv_score_ < 0.3 * model.baselines_["linear"]
     assert set(model.importances_.index[:2]) == {"x7", "x200"}
+
+
+def test_a_frame_that_could_be_fitted_can_be_predicted(regressor, curved):
+    X, y = curved()
+    X = X.assign(a=X.a.round(2).astype(str).mask(X.index == 5, "<0.1"))
+    with pytest.warns(DownslopeWarning, match="<0.1"):
+        assert regressor().fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [(["a", "b", np.nan] * 40, ["a", "b"]), (pd.array([0, 1, None] * 40, "Int64"), [0, 1])],
+)
+def test_blank_labels_are_no_class_and_change_no_type(classifier, curved, labels, classes):
+    assert repr(classifier().fit(curved(120)[0], labels).classes_.tolist()) == repr(classes)

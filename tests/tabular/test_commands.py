@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss, root_mean_squared_error
 
+import downslope
+
 
 @pytest.fixture
 def table(run, curved):
@@ -85,6 +87,8 @@ def test_several_values_make_a_grid(run, table):
         ("fit t.csv --target y --out t.csv", "also an input"),
         ("fit t.csv --target y --out absent/m.downslope", "Cannot write"),
         ("fit t.csv", "--target"),
+        ("fit t.csv --target y --weight-decay 0,01", "one number or two"),
+        ("predict t.downslope t.csv --out o.xlsx", "o.csv"),
         ("predict t.downslope t.csv", "damaged"),
         ("predict t.downslope t.csv --out t.csv", "also an input"),
     ],
@@ -112,3 +116,47 @@ def test_help_and_predict_start_without_the_heavy_libraries(run, table):
     )
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
     assert len(pd.read_csv("p.csv")) == 400
+
+
+def test_a_validation_table_must_respect_groups_and_time(run, table):
+    frame = table.assign(t=range(400), who=[f"{row // 10}{'b' * (row < 3)}" for row in range(400)])
+    frame[:295].to_csv("t.csv", index=False)
+    frame[295:].to_csv("v.csv", index=False)
+    assert run("fit t.csv --target y --group who")[0] == 0
+    assert run("fit t.csv --target y --time t --ignore who --validation v.csv")[0] == 0
+    assert "must all be later" in run("fit v.csv --target y --time t --validation t.csv")[2]
+    frame.assign(who=frame.t // 10)[:295].to_csv("t.csv", index=False)
+    assert "in both" in run("fit t.csv --target y --group who --validation v.csv")[2]
+
+
+def test_rows_that_are_left_out_leave_no_trace(run, table):
+    clean = table.assign(w=1, c=np.where(table.c > 0, "p", "q"))
+    clean.to_csv("t.csv", index=False)
+    expected = run("fit t.csv --target y --weight w --json")[1]["score"]
+    junk = pd.DataFrame({"a": [f"junk {row}" for row in range(150)], "b": 1, "c": "p", "y": "junk", "w": 0})
+    pd.concat([clean, junk, clean[:2].assign(y=None, w=None, c="new")]).to_csv("t.csv", index=False)
+    assert run("fit t.csv --target y --weight w --json")[1]["score"] == pytest.approx(expected)
+    clean.assign(c="new").to_csv("new.csv", index=False)
+    assert "never saw" in run("predict t.downslope new.csv")[2]
+
+
+def test_predict_says_which_rows_it_left_out_and_refuses_shifted_columns(run, table):
+    table.assign(k=1)[list("yabck")].to_csv("t.csv", index=False, header=False)
+    run("fit t.csv --target 1")
+    Path("new.csv").write_text("0,1,1,1,1\n,,,,\n0,0,1,0,1\n")
+    assert "Left out 1 empty row" in run("predict t.downslope new.csv")[2]
+    Path("new.csv").write_text("1,1,1,1\n0,1,0,1\n")
+    assert "no header and only 4 columns" in run("predict t.downslope new.csv")[2]
+
+
+def test_models_move_between_python_and_the_command(run, table, regressor):
+    table.assign(a=[f"{1000 * (value + 3):,.0f} mi." for value in table.a], y=table.y > 1).to_csv(
+        "t.csv", index=False
+    )
+    run("fit t.csv --target y")
+    frame = downslope.read_table("t.csv")
+    assert downslope.load("t.downslope").score(frame, table.y > 1) > 0.9
+    model = regressor().fit(frame.drop(columns="y"), table.y.to_numpy())
+    model.save("m.downslope")
+    predicted = pd.read_csv(io.StringIO(run("predict m.downslope t.csv")[1])).prediction
+    np.testing.assert_allclose(predicted, model.predict(frame))

@@ -72,10 +72,13 @@ def test_a_rate_of_1000_ends_in_a_good_model_and_says_so(regressor, curved, opti
     assert model.cv_score_ < 0.4 * model.baselines_["linear"]
 
 
-def test_an_unrecovered_divergence_is_not_passed_off_as_a_model(regressor, curved):
+@pytest.mark.parametrize("early_stopping", [True, False])
+def test_an_unrecovered_divergence_is_not_passed_off_as_a_model(regressor, curved, early_stopping):
     X, y = curved()
     with pytest.warns(DownslopeWarning, match="diverged"):
-        model = regressor(optimizer="sgd", learning_rate=1000, recover=False).fit(X, y)
+        model = regressor(
+            optimizer="sgd", learning_rate=1000, recover=False, early_stopping=early_stopping
+        ).fit(X, y)
     assert "not a good model" in model.summary()
     assert np.isfinite(model.predict(X)).all()
 

@@ -118,3 +118,25 @@ def test_splits_that_leak_are_refused(regressor, curved):
         regressor(cv=[(np.arange(300), np.arange(200, 400))]).fit(X, y)
     with pytest.raises(InputError, match="no earlier"):
         regressor(cv=KFold(3)).fit(X, y, time=np.arange(400))
+
+
+def test_copies_are_found_among_columns_with_few_values():
+    rng = np.random.default_rng(0)
+    X, labels = rng.integers(1, 6, (200, 4)), rng.integers(2, size=200)
+    folds = split(dataset(np.tile(X, (4, 1)), np.tile(labels, 4), classify=True), 5, 10, 0).folds
+    assert all(not set(fold.train % 200) & set(fold.held_out % 200) for fold in folds)
+
+
+def test_a_lone_held_out_moment_is_still_scored(regressor, curved):
+    X, y = curved()
+    assert regressor(cv=None).fit(X, y, time=np.arange(400) // 200).cv_score_ < 0.3
+
+
+def test_validation_targets_are_matched_by_name_and_training_rows_are_no_validation(regressor, curved):
+    (X, y), (fresh_X, fresh_y) = curved(), curved(seed=1)
+    model, both = regressor(cv=None), pd.DataFrame({"u": y, "v": -y})
+    assert (
+        model.fit(X, both, validation=(fresh_X, pd.DataFrame({"v": -fresh_y, "u": fresh_y}))).cv_score_ < 0.3
+    )
+    with pytest.raises(InputError, match="also training rows"):
+        model.fit(X, y, validation=(X, y))

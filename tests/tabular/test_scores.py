@@ -161,3 +161,15 @@ def test_a_column_that_leaks_the_target_is_named(regressor, classifier, curved, 
     for model in regressor().fit(X.assign(c=leak(y)), y), classifier().fit(X.assign(c=leak(y > 1)), y > 1):
         (finding,) = (finding for finding in model.findings_ if finding.kind == "leak")
         assert "'c'" in finding.message
+
+
+def test_many_rare_classes_of_noise_are_not_learned(classifier):
+    rng = np.random.default_rng(1)
+    assert "nothing_learned" in kinds(
+        classifier().fit(rng.normal(size=(300, 3)), rng.integers(100, size=300))
+    )
+
+
+def test_a_category_that_names_a_numeric_target_is_a_leak(regressor, curved):
+    X, y = curved()
+    assert "leak" in kinds(regressor().fit(X.assign(c=[f"L{value}" for value in y.round()]), y.round()))

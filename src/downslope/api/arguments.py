@@ -7,14 +7,15 @@ from typing import Any
 import narwhals.dependencies
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionDtype
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from downslope.errors import InputError
-from downslope.tables import Column, type_frame
+from downslope.tables import Column, find_column, to_matrix, type_frame
 from downslope.tables.arrays import as_pandas
 from downslope.tabular.dataset import Dataset, build_dataset, checked_weights, with_validation
-from downslope.tabular.roles import checked_times, group_numbers
+from downslope.tabular.roles import group_numbers, times_of
 from downslope.tabular.target import Target
 
 
@@ -43,56 +44,76 @@ def dataset_from(
     frame: pd.DataFrame, y: Any, classify: bool, weights: Any, groups: Any, time: Any, validation: Any
 ) -> Dataset:
     labels = _labels(y, classify)
-    time = frame[time] if isinstance(time, str) and time in frame else time
-    if isinstance(time, str):
-        raise InputError(f"time names the column {time!r}, which X does not have.")
     check_consistent_length(frame, labels, weights, groups, time)
     weights = np.ones(len(frame)) if weights is None else np.asarray(weights, float)
     if weights.ndim != 1:
         raise InputError(f"sample_weight must have one number for each row, not the shape {weights.shape}.")
-    blank = pd.isna(labels).reshape(len(labels), -1).any(axis=1)
+    blank = _blank(labels)
     kept = ~blank & (checked_weights(weights, "sample_weight") > 0)
 
     table = type_frame(frame if kept.all() else frame[kept])
     if blank.any():
         table = replace(table, notes=(*table.notes, f"Left out {blank.sum():,} rows with a blank target."))
-    target = _target(y, labels[kept], classify)
     names = [column.name for column in table.columns]
+    target = _target(y, labels[kept], classify, names)
     dataset = build_dataset(
         table, names, target, _actual(target, labels[kept]), weights[kept], np.flatnonzero(kept)
     )
     if groups is not None:
         dataset = replace(dataset, groups=group_numbers(pd.Series(column_or_1d(groups)[kept]), "groups"))
     if time is not None:
-        times = type_frame(pd.DataFrame({"time": pd.Series(time)[kept]}))
-        times.require_clean("time")
-        dataset = replace(dataset, times=checked_times(times, times.columns[0]))
-    if validation is None:
-        return dataset
-    held_out, actual = as_frame(validation[0], names), _labels(validation[1], classify)
-    check_consistent_length(held_out, actual)
-    present = ~pd.isna(actual).reshape(len(actual), -1).any(axis=1)
-    return with_validation(
-        dataset, held_out[present], _actual(target, actual[present]), np.ones(present.sum())
-    )
+        dataset = replace(
+            dataset, times=times_of(type_frame(pd.DataFrame({"time": pd.Series(time)[kept]})), "time")
+        )
+    return dataset if validation is None else _validated(dataset, validation)
+
+
+def column_or_values(frame: pd.DataFrame, given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    names = [str(name) for name in frame.columns]
+    return frame.iloc[:, names.index(find_column(names, given))]
+
+
+def _validated(dataset: Dataset, validation: Any) -> Dataset:
+    if not (isinstance(validation, tuple | list) and len(validation) == 2):
+        raise InputError(f"validation must be a pair (X, y), not {type(validation).__name__}.")
+    if dataset.groups is not None or dataset.times is not None:
+        raise InputError("validation is a split already, so it cannot be combined with groups or time.")
+    target, (X, y) = dataset.target, validation
+    y = to_matrix(y, target.columns) if is_frame(y) and len(target.columns) > 1 else y
+    frame, labels = as_frame(X, dataset.given_names), _labels(y, bool(target.classes))
+    check_consistent_length(frame, labels)
+    present = ~_blank(labels)
+    return with_validation(dataset, frame[present], _actual(target, labels[present]), np.ones(present.sum()))
 
 
 def _labels(y: Any, classify: bool) -> np.ndarray:
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
-    labels = np.asarray(y)
+    # Among blanks, NumPy would turn whole numbers into floats, and NaN into the word "nan".
+    keep_types = classify and (isinstance(y, list) or isinstance(getattr(y, "dtype", None), ExtensionDtype))
+    labels = np.array(list(y), object) if keep_types else np.asarray(y)
     if labels.dtype.kind == "c":
         raise InputError("Complex data not supported: y holds complex numbers.")
     return column_or_1d(labels, warn=True) if classify else labels
 
 
-def _target(y: Any, labels: np.ndarray, classify: bool) -> Target:
-    names = list(y.columns) if is_frame(y) else [getattr(y, "name", None) or "y"]
+def _blank(labels: np.ndarray) -> np.ndarray:
+    return pd.isna(labels).reshape(len(labels), -1).any(axis=1)
+
+
+def _target(y: Any, labels: np.ndarray, classify: bool, inputs: list[str]) -> Target:
+    taken = {name.casefold() for name in inputs}
+    unnamed = next(name for name in ("y", "target", "target of the fit") if name not in taken)
+    names = list(y.columns) if is_frame(y) else [getattr(y, "name", None) or unnamed]
     if not classify:
         count = labels.shape[1] if labels.ndim > 1 else 1
-        names = names if len(names) == count else [f"y{index}" for index in range(count)]
+        names = names if len(names) == count else [f"{unnamed}_{index}" for index in range(count)]
         return Target(tuple(Column(str(name).strip(), "number") for name in names))
     labels = pd.Series(labels).infer_objects().to_numpy()
+    if len(labels) and labels.dtype.kind not in "biuf" and not isinstance(labels[0], str):
+        raise InputError(f"Unknown label type {type(labels[0]).__name__}. Convert y with astype(str).")
     if len(labels):
         check_classification_targets(labels)
     classes = tuple(sorted(pd.unique(labels).tolist()))

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from downslope import storage
-from downslope.api.arguments import as_frame, dataset_from, is_frame
+from downslope.api.arguments import as_frame, column_or_values, dataset_from, is_frame
 from downslope.api.reportable import Reportable
 from downslope.api.results import cv_results, out_of_fold
 from downslope.errors import DownslopeWarning, InputError
@@ -116,8 +116,8 @@ class _Net(Reportable, BaseEstimator):
         time: Any = None,
         validation: Any = None,
     ) -> Self:
-        """Tune and train. Rows of one of `groups` are never split, and with `time` (values, or a column's
-        name) training always precedes validation. `validation=(X, y)` takes the place of the folds.
+        """Tune and train. Rows of one of `groups` are never split, and with `time` training always precedes
+        validation; each is values or a column's name. `validation=(X, y)` takes the place of the folds.
 
         Ctrl-C raises KeyboardInterrupt as usual, and leaves the estimator fitted with what had finished.
         """
@@ -125,6 +125,7 @@ class _Net(Reportable, BaseEstimator):
 
         began, options, frame = monotonic(), self._options(), as_frame(X)
         classify = isinstance(self, ClassifierMixin)
+        groups, time = column_or_values(frame, groups), column_or_values(frame, time)
         dataset = dataset_from(frame, y, classify, sample_weight, groups, time, validation)
         dataset = with_class_weights(dataset, self.class_weight)
         splitting = None

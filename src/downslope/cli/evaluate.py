@@ -54,7 +54,9 @@ def evaluate(
     if "accuracy" in result:
         print(f"Right class: {result['accuracy']:.1%}")
     if "rows" in result:
-        print(f"Scored on {result['rows']:,} rows. In cross-validation it scored {result['cv_score']:,.6g}.")
+        print(
+            f"Scored on {result['rows']:,} rows, each counted once. `fit` reported {result['cv_score']:,.6g}."
+        )
 
 
 def _table_result(record: Any, data: Path, reading: Reading) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 from dataclasses import dataclass
@@ -190,6 +191,12 @@ def _values(name: str, words: list[str]) -> Any:
         if name in ("bins", "steps", "batch_size")
         else float
     )
+    flag = f"--{name.replace('_', '-')}"
+    for word in words if name != "hidden" else ():
+        if re.fullmatch(r"\d+,\d+", word):
+            raise InputError(
+                f"{flag} {word} could be one number or two. Write 0.01 or 1000, and spaces between values."
+            )
     try:
         if name == "hidden":
             values: list[Any] = [tuple(map(int, word.replace("x", ",").split(","))) for word in words]
@@ -197,9 +204,7 @@ def _values(name: str, words: list[str]) -> Any:
             values = [kind(part) for word in words for part in word.split(",")]
     except ValueError as error:
         example = "64,64" if name == "hidden" else "16" if kind is int else "0.01"
-        raise InputError(
-            f"--{name.replace('_', '-')} takes values like {example}, not {' '.join(words)}."
-        ) from error
+        raise InputError(f"{flag} takes values like {example}, not {' '.join(words)}.") from error
     return values[0] if len(values) == 1 else values
 
 

@@ -31,6 +31,8 @@ def predict(
     interval
         Add lower and upper bounds that hold this share of rows, such as 0.9.
     """
+    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f"Predictions are written as CSV, so name the file {out.with_suffix('.csv')}.")
     check_outputs([out], [model, data])
     from downslope import storage
     from downslope.api.loading import load_record

@@ -26,6 +26,9 @@ from downslope.tables.options import DecimalMark, ReadOptions
 from downslope.tables.shortcuts import read_in_bulk
 from downslope.tables.table import Table, stray_finding
 
+# In DataFrame.attrs: how read_table found numbers written, so that a model of the frame can read the file.
+UNITS = "downslope_units"
+
 
 def type_frame(data: Any, *, known: Sequence[Column] = ()) -> Table:
     """Type a pandas or Polars frame, or a 2-D array, by the rules for files. No row is dropped."""
@@ -35,7 +38,11 @@ def type_frame(data: Any, *, known: Sequence[Column] = ()) -> Table:
     table = type_columns(frame, ReadOptions(), known)
     needed = match_known(names, known) if known else names
     refuse_in_frame(question for name, question in table.ambiguous.items() if name in needed)
-    return replace(table, reread=lambda: frame)
+    units = getattr(data, "attrs", {}).get(UNITS, {})
+    columns = (
+        replace(each, **units.get(each.name, {})) if each.kind == "number" else each for each in table.columns
+    )
+    return replace(table, columns=tuple(columns) if units else table.columns, reread=lambda: frame)
 
 
 def type_columns(
@@ -85,6 +92,7 @@ def type_columns(
         findings=tuple(filter(None, findings)),
         strays={each.column.name: each.strays for each in ordered if each.strays},
         ambiguous=ambiguous,
+        retype=lambda rows: type_columns(raw[rows], options, known, separator, proven),
     )
 
 

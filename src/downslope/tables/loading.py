@@ -12,7 +12,7 @@ from downslope.errors import DownslopeWarning, InputError
 from downslope.files import PathLike
 from downslope.tables.column import Column
 from downslope.tables.delimited import read_delimited
-from downslope.tables.frames import type_columns
+from downslope.tables.frames import UNITS, type_columns
 from downslope.tables.grid import Grid, clear_clutter, short_rows
 from downslope.tables.names import find_column, numbered_names, unique_names
 from downslope.tables.options import ReadOptions
@@ -35,6 +35,10 @@ def read_table(source: PathLike, **options: Any) -> pd.DataFrame:
     table = load_table(source, ReadOptions(**options))
     for finding in table.findings:
         warnings.warn(str(finding), DownslopeWarning, stacklevel=2)
+    if units := {
+        each.name: {"unit": each.unit, "decimal": each.decimal} for each in table.columns if each.unit
+    }:
+        table.frame.attrs[UNITS] = units
     return table.frame
 
 

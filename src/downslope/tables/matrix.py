@@ -1,13 +1,14 @@
 """New rows as numbers, in a model's column order. This is the hot path of prediction."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from downslope.errors import InputError
+from downslope.errors import DownslopeWarning, InputError
 from downslope.tables.arrays import Values, native_values, open_columns
 from downslope.tables.cells import Cells, text_of
 from downslope.tables.column import Column
@@ -68,7 +69,10 @@ def _parse(written: list[tuple[Column, Cells]], rows: pd.Index | np.ndarray) -> 
     typed = [read_known(settled[column.name], cells, rows) for column, cells in written]
     for each in typed:
         if each.strays:
-            raise InputError(str(stray_finding(each.column, each.strays)))
+            message = stray_finding(each.column, each.strays).message
+            if len(each.strays) >= pd.notna(each.values).sum():
+                raise InputError(f"{message} Correct those cells, or make them NaN.")
+            warnings.warn(f"{message} Those are read as blank.", DownslopeWarning, stacklevel=2)
     return [_as_floats(np.asarray(each.values), each.column) for each in typed]
 
 

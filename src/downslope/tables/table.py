@@ -1,8 +1,9 @@
 """A table with typed columns, and the account of how it was read."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
@@ -22,6 +23,7 @@ class Table:
     strays: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # cells left blank, by column
     ambiguous: Mapping[str, Finding] = field(default_factory=dict)  # columns left as text, and why
     reread: Callable[[], pd.DataFrame] | None = field(default=None, repr=False)
+    retype: Callable[[np.ndarray], "Table"] | None = field(default=None, repr=False)
 
     def column(self, name: str) -> Column:
         names = [column.name for column in self.columns]
@@ -34,6 +36,20 @@ class Table:
             raise InputError(str(self.ambiguous[column.name]))
         if column.name in self.strays:
             raise InputError(str(stray_finding(column, self.strays[column.name])))
+
+    def only(self, rows: np.ndarray) -> "Table":
+        """The rows of a mask, typed as if the others had never been there."""
+        if rows.all() or self.retype is None:
+            return self
+        table = self.retype(rows)
+        about_the_file = (each for each in self.findings if each.kind in ("short_rows", "missing_code"))
+        return replace(
+            table,
+            notes=self.notes,
+            findings=(*about_the_file, *table.findings),
+            source=self.source,
+            reread=lambda: self.as_written()[rows].reset_index(drop=True),
+        )
 
     def as_written(self) -> pd.DataFrame:
         """The frame's rows and columns, with each cell as the source had it."""

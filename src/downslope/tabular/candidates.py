@@ -83,6 +83,7 @@ class Effort:
     folds: int
     race_rows: int  # held-out rows that it takes to tell candidates apart
     survivors: int
+    full_grid: int = 3  # a larger grid gets shorter runs, and makes up for it by blending
 
     def race_length(self, held_out_sizes: Sequence[int]) -> int:
         """Small folds are noisy judges, and cheap ones, so the race runs on more of them."""
@@ -94,6 +95,7 @@ class Effort:
 BALANCED = Recipe(hidden=(32, 64), learning_rate=0.025, weight_decay=0.06, dropout=0.0, bins=32, length=20)
 SMOOTH = Recipe(hidden=(64, 80), learning_rate=0.02, weight_decay=0.06, dropout=0.05, bins=10, length=18)
 DETAILED = Recipe(hidden=(32, 64), learning_rate=0.02, weight_decay=0.03, dropout=0.0, bins=64, length=26)
+THRIFTY = replace(BALANCED, learning_rate=0.04, bins=12, length=7)
 THOROUGH = (
     replace(BALANCED, hidden=(64, 64), length=40),
     replace(SMOOTH, hidden=(96, 96), length=40),
@@ -106,7 +108,7 @@ LINEAR = Recipe(hidden=(), learning_rate=0.03, weight_decay=0.05, dropout=0.0, b
 EFFORTS = {
     "fast": Effort((BALANCED,), folds=5, race_rows=0, survivors=1),
     "normal": Effort((BALANCED, SMOOTH, DETAILED), folds=10, race_rows=600, survivors=1),
-    "best": Effort((BALANCED, *THOROUGH), folds=10, race_rows=2000, survivors=3),
+    "best": Effort((BALANCED, *THOROUGH), folds=10, race_rows=2000, survivors=3, full_grid=MOST_CANDIDATES),
 }
 
 
@@ -129,11 +131,13 @@ class Choices:
         return cls(values, is_grid=any(lists.values()))
 
     def candidates(self, effort: Effort, rows: int, numbers: int) -> tuple[Candidate, ...]:
-        """A grid varies our first recipe; single values are imposed on every recipe."""
+        """A grid varies one recipe; single values are imposed on every recipe."""
         grid = [
             dict(zip(self.values, each, strict=True)) for each in itertools.product(*self.values.values())
         ]
-        recipes = effort.recipes[:1] if self.is_grid else effort.recipes
+        recipes = effort.recipes
+        if self.is_grid:
+            recipes = recipes[:1] if len(grid) <= effort.full_grid else (THRIFTY,)
         return tuple(
             dict.fromkeys(sized(recipe, rows, numbers, given) for recipe in recipes for given in grid)
         )

@@ -59,7 +59,7 @@ def baseline_findings(found: Found, baselines: dict[str, np.ndarray]) -> Iterato
     elif not beats(found.blended, baselines["linear"], 1):
         yield Finding(
             "line_is_enough",
-            "The network does not beat the linear baseline by more than chance, so a line is enough here.",
+            "The network does no better than the linear baseline, beyond chance: a line is enough here.",
             "A linear model would be easier to explain; more rows might let a network find more.",
         )
 
@@ -75,9 +75,8 @@ def leak_findings(dataset: Dataset) -> Iterator[Finding]:
         if dataset.target.classes:
             leaks = _sorts_classes(values[present], actual[present])
         else:
-            leaks = column.kind == "number" and any(
-                _moves_with(values[present], y) for y in actual[present].T
-            )
+            gives_away = _sorts_classes if column.kind == "category" else _moves_with
+            leaks = any(gives_away(values[present], each) for each in actual[present].T)
         if leaks:
             yield Finding(
                 "leak",
@@ -124,7 +123,7 @@ def _sorts_classes(values: np.ndarray, labels: np.ndarray) -> bool:
     by_chance = np.count_nonzero(np.diff(labels))
     needed = len(np.unique(labels)) - 1
     changes = np.count_nonzero(np.diff(labels[np.argsort(values, kind="stable")]))
-    return bool(by_chance >= 8 * max(needed, 1) and changes <= needed + 0.01 * by_chance)
+    return bool(by_chance >= 5 * max(needed, 1) and changes <= needed + 0.01 * by_chance)
 
 
 def _moves_with(values: np.ndarray, targets: np.ndarray) -> bool:

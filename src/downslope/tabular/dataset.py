@@ -15,6 +15,7 @@ from downslope.tabular.target import Target
 FEWEST_ROWS = 5
 MOST_CLASSES = 1_000
 MOST_INPUTS = 10_000
+LARGEST = 1e100  # beyond this, sums of squares overflow
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ def build_dataset(
 
     matrix = to_matrix(table.frame, columns)
     inputs = Inputs.of(tuple(columns), matrix)
+    sizes = np.r_[np.fmax(-inputs.low, inputs.high), np.abs(actual).reshape(len(actual), -1).max(axis=0)]
+    for column, size in zip((*columns, *target.columns), sizes, strict=True):
+        if size > LARGEST:
+            raise InputError(
+                f"Column {column.name!r} reaches {size:.3g}; the limit is {LARGEST:g}. Rescale it."
+            )
     varies = (inputs.high > inputs.low) | (inputs.had_blanks & ~np.isnan(inputs.low))
     notes += [
         f"Left out {columns[place].name!r}: it is the same in every row." for place in np.flatnonzero(~varies)

@@ -125,7 +125,7 @@ class Encoder:
 def mean_and_scale(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean = np.average(values, axis=0, weights=weights)
     scale = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
-    return mean, np.where(scale > 0, scale, 1)
+    return mean, np.where(scale > 1e-14 * np.abs(mean), scale, 1)
 
 
 def _robust_scaling(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from downslope.errors import InputError
 from downslope.tabular.dataset import Dataset
+from downslope.tabular.repeats import copies
 
 MOST_HELD_OUT = 25_000  # rows in one fold; more would slow validation without sharpening it
 
@@ -93,14 +93,8 @@ def _deal(units: np.ndarray, labels: np.ndarray, piles: int, seed: int) -> np.nd
 def _units(dataset: Dataset) -> tuple[np.ndarray, str]:
     if dataset.groups is not None:
         return dataset.groups, ", with each group's rows kept together"
-    cells = pd.DataFrame(np.column_stack([dataset.matrix, dataset.rows.actual]), copy=False)
-    units = pd.factorize(pd.util.hash_pandas_object(cells, index=False))[0]
-    if units.max() + 1 < len(units):
-        # How many twins a row would have by chance, if its columns were independent.
-        twins = len(units) * math.prod((cells[c].value_counts(True, dropna=False) ** 2).sum() for c in cells)
-        if twins < 0.5:
-            return units, ", with repeated rows kept together"
-    return np.arange(len(units)), ""
+    units = copies(dataset.matrix, dataset.rows.actual)
+    return (np.arange(len(dataset)), "") if units is None else (units, ", with repeated rows kept together")
 
 
 def _by_time(dataset: Dataset, times: np.ndarray, count: int, exactly: bool) -> Splitting:
@@ -131,6 +125,9 @@ def _by_time(dataset: Dataset, times: np.ndarray, count: int, exactly: bool) -> 
 def _by_validation_table(dataset: Dataset) -> Splitting:
     held_out = dataset.rows.positions < 0
     fold = Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out))
+    units = copies(dataset.matrix, dataset.rows.actual)
+    if units is not None and np.isin(units[fold.held_out], units[fold.train]).mean() > 0.5:
+        raise InputError("Most validation rows are also training rows, so the score would be too good.")
     units = np.arange(len(dataset))
     if dataset.groups is not None:
         units[fold.train] = dataset.groups

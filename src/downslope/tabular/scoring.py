@@ -6,8 +6,9 @@ from downslope.tabular.candidates import Candidate
 from downslope.tabular.dataset import Dataset
 from downslope.tabular.record import Tried, Validation
 from downslope.tabular.search import Found
+from downslope.tabular.selection import SHARPNESSES
 from downslope.tabular.study import Study
-from downslope.tabular.target import class_shares
+from downslope.tabular.target import class_shares, row_losses, sharpened
 
 MAP_STRETCHES = 60
 MAP_FOLDS = 30
@@ -24,6 +25,9 @@ def baseline_predictions(found: Found) -> dict[str, np.ndarray]:
             constant[span] = class_shares(actual, weights, study.classes)
         else:
             constant[span] = study.in_study_units(np.average(actual, axis=0, weights=weights))
+    if study.classes:  # the model gets a temperature, so its rival must too
+        variants = (sharpened(constant, sharpness) for sharpness in SHARPNESSES[[0, -1]])
+        constant = min(variants, key=lambda each: row_losses(each, jury.actual) @ jury.weights)
     return {"constant": constant, "linear": found.alone[study.baseline]}
 
 

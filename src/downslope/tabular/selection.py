@@ -42,7 +42,7 @@ class Jury:
         self.actual = study.in_study_units(study.rows.actual[self.rows])
         self.weights = study.rows.weights[self.rows]
         self.in_race = np.isin(self.folds, race_folds)
-        self.parts = self._parts(subdivide=len(folds) == 1 or len(race_folds) == 1)
+        self.parts = self._parts(subdivide=len(race_folds) <= 1)
         self.covers = {each: np.isin(self.folds, list(predictions[each])) for each in predictions}
         self.losses = {each: self._losses(each) for each in predictions}
 
@@ -81,9 +81,10 @@ class Jury:
 
     def _parts(self, subdivide: bool) -> np.ndarray:
         """A unit that several folds hold out belongs to the first, so that it never votes on itself."""
-        _, first, unit_of_entry = np.unique(
-            self.study.units[self.rows], return_index=True, return_inverse=True
-        )
+        units = self.study.units[self.rows]
+        if subdivide and len(np.unique(units[self.folds == self.folds[0]])) < 2:  # a lone subject or moment
+            units = self.rows
+        _, first, unit_of_entry = np.unique(units, return_index=True, return_inverse=True)
         parts = self.folds[first] * SUBPARTS
         for part in np.unique(parts) if subdivide else ():
             members = np.flatnonzero(parts == part)

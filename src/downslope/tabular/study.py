@@ -19,7 +19,7 @@ from downslope.tabular.folds import Fold, Splitting
 from downslope.tabular.network import Basis
 from downslope.tabular.options import Options
 
-CHECKS = 16  # validations in a full run, after the one at its start
+CHECKS = 16  # the most validations in a run, after the one at its start
 
 Encoded = tuple[Encoding, Emphasis]
 
@@ -99,7 +99,7 @@ def prepare(
         encodings={},
         baseline=baseline,
         seed=options.seed,
-        early_stopping=options.early_stopping or not options.recover,  # a diverged run has no usable end
+        early_stopping=options.early_stopping,
         recover=options.recover,
         dropout=any(candidate.dropout for candidate in candidates),
     )
@@ -112,6 +112,11 @@ def prepare(
     with ThreadPoolExecutor(cores(options.jobs)) as pool:
         by_kind = zip(*pool.map(encode, range(len(folds))), strict=True)
     return replace(study, encodings={kind: _padded(each) for kind, each in zip(kinds, by_kind, strict=True)})
+
+
+def check_interval(candidate: Candidate) -> int:
+    """Steps between validations. Any closer, and looking would cost more than training."""
+    return max(-(-candidate.steps // CHECKS), 32)
 
 
 def bucket(size: int, least: int) -> int:

@@ -37,7 +37,8 @@ def _score(record: FittedTable) -> str:
         right = np.average(
             validation.predicted.argmax(axis=1) == validation.actual, weights=validation.weights
         )
-        return f"The model gets {target.names[0]} right in {right:.1%} of rows (log loss {score}). {basis}"
+        rows = "rows" if np.ptp(validation.weights) == 0 else "rows, counted by weight"
+        return f"The model gets {target.names[0]} right in {right:.1%} of {rows} (log loss {score}). {basis}"
     if len(target.names) == 1:
         return f"The model predicts {target.names[0]} with a typical error (RMSE) of {score}. {basis}"
     scores = target.scores(validation.predicted, validation.actual, validation.weights)
@@ -63,11 +64,8 @@ def _baselines(record: FittedTable) -> str:
 
 def _choice(record: FittedTable) -> str:
     count, best = len(record.tried), record.best.candidate.describe()
-    chosen = (
-        f"The network has {best}."
-        if count == 1
-        else f"Of {count} candidates, the least held-out error came from {best}."
-    )
+    how = "the winner of a race on the first folds" if record.raced else "the one with least error"
+    chosen = f"The network has {best}." if count == 1 else f"Of {count} candidates, {how} has {best}."
     networks = sum(
         len(committee) for committee in record.ensemble.committees if len(committee.networks.layers) > 1
     )

@@ -17,12 +17,12 @@ from downslope.tabular import trainable
 from downslope.tabular.candidates import RATE_SCALE
 from downslope.tabular.ensemble import Network, outputs_of
 from downslope.tabular.ridge import ridge
-from downslope.tabular.study import CHECKS, Job, Study, Trial, bucket
+from downslope.tabular.study import Job, Study, Trial, bucket, check_interval
 from downslope.tabular.target import class_shares, judged_losses
 from downslope.tabular.trainable import Batch, Constants, Loss, Params
 
 SAFE_RATE = 0.03  # for Adam
-PATIENCE = 6  # of the CHECKS
+PATIENCE = 6  # validations
 CHUNK_STEPS, CHUNK_CELLS, CHUNK_WORK = 64, 2**22, 2e9  # the last keeps a chunk under a second, for Ctrl-C
 RIDGE_FEATURES, RIDGE_ROWS = 512, 10_000
 PACK_CELLS = 2**28  # of training tables in one pack
@@ -103,6 +103,9 @@ class _Learner:
         self.held_out = self._targets(self.fold.held_out)
         self.outputs_by_loss: dict[float, np.ndarray] = {}
         self.prior = self._prior()
+        self.start = trainable.start(
+            self.rng, job.candidate.hidden, self.emphasis, self.table.shape[1], self.prior
+        )
 
     def problem(self) -> Problem:
         sizes = [len(self.emphasis.gain), *(bucket(size, 16) for size in self.candidate.hidden)]
@@ -123,16 +126,14 @@ class _Learner:
             schedule=candidate.schedule,
             warmup=0.0 if candidate.schedule == "constant" else 0.05,
             hold=0.3 if candidate.schedule == "linear" else 0.0,
-            check_every=-(-candidate.steps // CHECKS),
+            check_every=check_interval(candidate),
             patience=PATIENCE + 3 * (candidate.schedule == "plateau") if stops_early else None,
-            keep_last=not stops_early and self.study.recover,
+            keep_last=not stops_early,
             recover=self.study.recover,
             safe_rate=SAFE_RATE * RATE_SCALE[candidate.optimizer],
         )
         return Run(
-            params=trainable.start(
-                self.rng, candidate.hidden, self.emphasis, self.table.shape[1], self.prior
-            ),
+            params=self.start,
             settings=settings,
             data=self.constants,
             draw=self._draw,
@@ -147,8 +148,11 @@ class _Learner:
         losses = np.zeros(0) if history.validation_loss is None else history.validation_loss
         checks = [*list(self.outputs_by_loss)[:1], *(loss for loss in losses if np.isfinite(loss))]
         outputs = [self.outputs_by_loss[loss] for loss in checks] or [np.zeros((0, len(self.prior)))]
+        params = outcome.params
+        if history.stop_reason == "diverged" and not (self.study.early_stopping and len(self.fold.held_out)):
+            params, outputs = self.start, outputs[:1]  # the last weights are not even finite
         network = Network(
-            self.encoding, trainable.plain_layers(outcome.params, self.constants, self.candidate.hidden)
+            self.encoding, trainable.plain_layers(params, self.constants, self.candidate.hidden)
         )
         cut_short = outcome.hurried or history.stop_reason in ("time_limit", "interrupted")
         return Trial(network, self._predictions(outputs), history, seconds, cut_short)
