@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.metrics import root_mean_squared_error
 
 import downslope
 
@@ -45,7 +45,7 @@ def test_classes_keep_their_labels_and_codes_their_type(run, table):
     _, out, err = run("predict t.downslope new.csv")
     predicted = pd.read_csv(io.StringIO(out), dtype={"a": str})
     assert (list(predicted.a), list(predicted.prediction), err) == (["007"] * 2, ["Yes"] * 2, "")
-    expected = log_loss(["Yes", "No"], predicted[["probability_No", "probability_Yes"]].clip(1e-7))
+    expected = -np.log([predicted.probability_Yes[0], max(predicted.probability_No[1], 1e-7)]).mean()
     assert run("evaluate t.downslope new.csv --json")[1]["score"] == pytest.approx(expected, rel=1e-4)
 
     Path("new.csv").write_text("a,b,c,y\n007,0,0,Maybe\n")

@@ -1,6 +1,7 @@
 """A pack: runs of one shape, stacked along a member axis and advanced by one compiled program."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import itemgetter
 
 import jax
@@ -73,7 +74,7 @@ class Pack:
     def _start(self, run: Run) -> State:
         weights = self.layout.flatten(run.params)
         with self._precision():
-            shapes = jax.eval_shape(direction(self.optimizer, 0.0, 0.0).init, weights)
+            shapes = _moment_shapes(self.optimizer, len(weights), self.dtype)
         moments = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
         return State(weights, moments, weights, run.carry)
 
@@ -88,6 +89,11 @@ class Pack:
 
     def _precision(self) -> Tree:
         return jax.enable_x64(bool(self.dtype == np.float64))
+
+
+@lru_cache
+def _moment_shapes(optimizer: str, size: int, dtype: np.dtype) -> Tree:
+    return jax.eval_shape(direction(optimizer, 0.0, 0.0).init, jax.ShapeDtypeStruct((size,), dtype))
 
 
 def _stack(trees: Sequence[Tree]) -> Tree:

@@ -1,5 +1,6 @@
 """What the loop is given, and what it gives back."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,7 @@ class Layout:
     def unflatten(self, vector: Any) -> Tree:
         leaves, start = [], 0
         for shape in self.shapes:
-            size = int(np.prod(shape))
+            size = math.prod(shape)
             leaves.append(vector[start : start + size].reshape(shape))
             start += size
         return self.structure.unflatten(leaves)

@@ -29,12 +29,12 @@ def training_findings(tried: tuple[Tried, ...], own_candidates: bool, classes: i
             yield replace(
                 first, message=f"In {count} of {len(each_run)} networks, such as this one: {first.message}"
             )
-    for other in tried[1:] if "diverged" not in counts else ():
-        if other.share or not own_candidates:
-            for finding in (finding for history in other.histories for finding in diagnose_history(history)):
-                if finding.kind == "diverged":
-                    yield replace(finding, message=f"With {other.candidate.describe()}: {finding.message}")
-                    return
+    others = (each for each in tried[1:] if each.share or not own_candidates)
+    for other, history in ((other, history) for other in others for history in other.histories):
+        if "diverged" not in counts and (history.rollbacks or history.stop_reason == "diverged"):
+            finding = diagnose_history(history)[0]
+            yield replace(finding, message=f"With {other.candidate.describe()}: {finding.message}")
+            return
 
 
 def baseline_findings(found: Found, baselines: dict[str, np.ndarray]) -> Iterator[Finding]:

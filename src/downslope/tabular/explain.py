@@ -3,13 +3,14 @@
 import numpy as np
 
 from downslope.tabular.dataset import Dataset
-from downslope.tabular.ensemble import Network
+from downslope.tabular.ensemble import Ensemble, Network, map_arrays
 from downslope.tabular.record import Effect, Explanation
 from downslope.tabular.search import Found
 
 MOST_ROWS, FEWEST_ROWS = 1_000, 40  # that are shuffled for importance
 WORK = 3e9  # multiplications that importance may spend
 EFFECTS, EFFECT_VALUES, EFFECT_ROWS = 4, 16, 50
+EFFECT_NETWORKS = 3  # of each committee
 SAMPLE_ROWS = 600
 
 
@@ -20,7 +21,8 @@ def explain(dataset: Dataset, found: Found, hurry: bool) -> Explanation:
         int(column) for column in np.argsort(-importance, kind="stable")[:EFFECTS] if importance[column] > 0
     ]
     background = dataset.matrix[rng.choice(len(dataset), EFFECT_ROWS)]
-    effects = tuple(_effect(dataset, found, column, background) for column in top if not hurry)
+    few = map_arrays(lambda members: members[:EFFECT_NETWORKS], found.ensemble)
+    effects = tuple(_effect(dataset, few, column, background) for column in top if not hurry)
     if len(dataset.inputs.columns) != 2:
         return Explanation(importance, effects)
     sample = rng.permutation(len(dataset))[:SAMPLE_ROWS]
@@ -52,7 +54,7 @@ def _importance(dataset: Dataset, found: Found, rng: np.random.Generator, hurry:
     return scores[:-1] - scores[-1]
 
 
-def _effect(dataset: Dataset, found: Found, column: int, background: np.ndarray) -> Effect:
+def _effect(dataset: Dataset, ensemble: Ensemble, column: int, background: np.ndarray) -> Effect:
     cells = dataset.matrix[:: len(dataset) // 20_000 + 1, column]
     cells = cells[~np.isnan(cells)]
     if dataset.inputs.is_category[column] or not len(cells):
@@ -62,7 +64,7 @@ def _effect(dataset: Dataset, found: Found, column: int, background: np.ndarray)
         values = np.unique(np.quantile(cells, np.linspace(0.01, 0.99, EFFECT_VALUES), method="nearest"))
     copies = np.tile(background, (len(values), 1))
     copies[:, column] = np.repeat(values, len(background))
-    predicted = found.ensemble.predict(dataset.inputs.raw(copies))
+    predicted = ensemble.predict(dataset.inputs.raw(copies))
     return Effect(
         column, values, predicted.reshape(len(values), len(background), predicted.shape[1]).mean(axis=1)
     )

@@ -1,4 +1,4 @@
-"""Telling rows that were copied, which must not be split between folds, from rows that are alike by nature."""
+"""Telling copied rows, which must not be split between folds, from rows that are alike by nature."""
 
 import math
 

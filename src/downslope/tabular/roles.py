@@ -97,8 +97,8 @@ def _validated(dataset: Dataset, table: Table, validation: Table, roles: Roles) 
         shared = set(_subjects(table, roles.group)) & set(_subjects(validation, roles.group))
         if shared:
             raise InputError(
-                f"{len(shared):,} groups of {roles.group!r} are in both the training and the validation table, "
-                "so the score would be too good. Move each group's rows to one of them."
+                f"{len(shared):,} groups of {roles.group!r} are in both the training and the validation "
+                "table, so the score would be too good. Move each group's rows to one of them."
             )
     if roles.time is not None and times_of(validation, roles.time).min() <= times_of(table, roles.time).max():
         raise InputError(f"By {roles.time!r}, the validation rows must all be later than the training rows.")
