@@ -29,9 +29,9 @@ def training_findings(tried: tuple[Tried, ...], own_candidates: bool, classes: i
             yield replace(
                 first, message=f"In {count} of {len(each_run)} networks, such as this one: {first.message}"
             )
-    others = (each for each in tried[1:] if each.share or not own_candidates)
-    for other, history in ((other, history) for other in others for history in other.histories):
-        if "diverged" not in counts and (history.rollbacks or history.stop_reason == "diverged"):
+    others = [] if "diverged" in counts else [each for each in tried[1:] if each.share or not own_candidates]
+    for other, history in ((each, run) for each in others for run in each.histories):
+        if history.rollbacks or history.stop_reason == "diverged":
             finding = diagnose_history(history)[0]
             yield replace(finding, message=f"With {other.candidate.describe()}: {finding.message}")
             return

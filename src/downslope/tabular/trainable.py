@@ -92,7 +92,8 @@ def start(
 
 def decays(depth: int) -> Params:
     """Multiples of the weight decay. The first layer, which has the most weights to misuse, gets more."""
-    return Params(1.0, 1.0, (Layer(3.0, 0.0), *[Layer(1.0, 0.0)] * depth))
+    one, none = np.ones(()), np.zeros(())
+    return Params(one, one, (Layer(3 * one, none), *[Layer(one, none)] * depth))
 
 
 def _uniform(seed: Array, shape: tuple[int, ...]) -> Array:
