@@ -65,9 +65,9 @@ def test_restarts_are_averaged(regressor, curved):
     assert len(np.unique(committee.networks.layers[0].weights[:, 0, 0])) == 12
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
-def test_a_rate_of_1000_ends_in_a_good_model_and_says_so(regressor, curved, optimizer):
-    model = regressor(optimizer=optimizer, learning_rate=1000).fit(*curved())
+@pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 1000), ("adam", 1000), ("adam", 3)])
+def test_a_far_too_high_rate_ends_in_a_good_model_and_says_so(regressor, curved, optimizer, rate):
+    model = regressor(optimizer=optimizer, learning_rate=rate).fit(*curved())
     assert [finding.kind for finding in model.findings_] == ["diverged"]
     assert model.cv_score_ < 0.4 * model.baselines_["linear"]
 

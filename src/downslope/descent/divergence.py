@@ -13,7 +13,8 @@ class Watch:
         self.noisy = noisy
         self.relapsed = 0  # chunks in a row that gave back most of the progress
 
-    def diverged(self, level: float) -> bool:
+    def diverged(self, level: float, reckless: bool = False) -> bool:
+        """A `reckless` rate is far above one known to work, and gets no benefit of the doubt."""
         if not math.isfinite(level):
             return True
         gained = self.start - self.lowest
@@ -26,4 +27,4 @@ class Watch:
         )
         self.relapsed = self.relapsed + 1 if wrecked else 0
         self.lowest = min(self.lowest, level)
-        return self.relapsed >= self.RELAPSE_CHUNKS
+        return self.relapsed >= self.RELAPSE_CHUNKS or (reckless and (wrecked or level > self.start))

@@ -12,6 +12,7 @@ from downslope.descent.schedules import Plateau, rate_factors
 from downslope.history import Event, History, StopReason
 
 MOST_ROLLBACKS = 30
+RECKLESS = 5  # times the safe rate
 FIRST_CUT, REPEAT_CUT = 1 / 3, 1 / 10  # the second when a retry from the same place fails too
 
 
@@ -65,11 +66,14 @@ class Supervisor:
         if self.watch is None:
             start = losses[0] if self.run.start_loss is None else self.run.start_loss
             self.watch = Watch(start, noisy=not self.problem.traced)
-        # The median ignores the odd batch with an outlier in it.
-        level = float(losses[-1] if self.problem.traced else np.sort(losses)[len(losses) // 2])
+        reckless = self.rate > RECKLESS * (self.settings.safe_rate or math.inf)
         if not (np.isfinite(losses).all() and np.isfinite(state.weights).all()):
             level = math.inf
-        diverged = self.watch.diverged(level)
+        elif self.problem.traced:
+            level = float(losses[-1])
+        else:  # the median forgives the odd batch with an outlier in it
+            level = float(losses.mean() if reckless else np.sort(losses)[len(losses) // 2])
+        diverged = self.watch.diverged(level, reckless)
         if diverged and self._can_recover():
             return self._roll_back(level)
 

@@ -15,7 +15,7 @@ from downslope.tabular.target import row_losses
 
 SAMPLE_ROWS, SAMPLE_CELLS = 2_000, 500_000
 LEAK_CORRELATION = 0.9995
-ORDER_CORRELATION = 0.5
+ORDER_CORRELATION = 0.75
 
 
 def training_findings(tried: tuple[Tried, ...], own_candidates: bool, classes: int) -> Iterator[Finding]:
@@ -55,6 +55,12 @@ def baseline_findings(found: Found, baselines: dict[str, np.ndarray]) -> Iterato
             "nothing_learned",
             "Nothing was learned: on held-out rows the model does no better than a constant guess.",
             "Do not rely on its predictions. It needs more rows, or columns that bear on the target.",
+        )
+    elif beats(baselines["linear"], found.blended, 3):
+        yield Finding(
+            "worse_than_linear",
+            "The network does clearly worse than the linear baseline.",
+            "Leave its settings to be chosen for you, give it more time, or use a linear model.",
         )
     elif not beats(found.blended, baselines["linear"], 1):
         yield Finding(
