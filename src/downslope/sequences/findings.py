@@ -9,35 +9,32 @@ FEW_SIGHTINGS = 20
 
 
 def findings_of(record: FittedSequence) -> tuple[Finding, ...]:
-    alphabet, name = record.alphabet, record.symbol_name
-    beats_counting = record.validation_loss < record.baseline_loss
-    findings = [
-        finding
-        for finding in diagnose_history(record.history)
-        # Audio starts from a linear predictor, and a resumed run from its model: a flat curve may be good.
-        if not (beats_counting and finding.kind in ("stalled", "too_slow") and _starts_well(record))
-    ]
-    if not beats_counting:
-        findings.append(
-            Finding(
-                "nothing_learned",
-                f"The network predicts held-out {name}s no better than counting which follows which "
-                f"({record.validation_loss:.3f} nats against {record.baseline_loss:.3f}).",
-                "Give it more data or more time, unless the data is random.",
-            )
-        )
-    sightings = record.training_symbols / alphabet.size
-    if isinstance(alphabet, Sound) and alphabet.letters is not None and sightings < FEW_SIGHTINGS:
-        findings.append(
-            Finding(
-                "rare_letters",
-                f"Each of the {alphabet.size:,} letters occurs {sightings:.1f} times on average, "
-                "and what is learned about one says nothing about its neighbours.",
-                "Leave out the letters option, so that the network reads each sample's value.",
-            )
-        )
+    findings = diagnose_history(record.history)
+    if record.validation_loss >= record.baseline_loss:
+        return *findings, _rare_letters(record) or _nothing_learned(record)
+    if record.earlier_steps or record.alphabet.is_waveform:
+        # Audio starts from a linear predictor, and a resumed run from its model: a flat curve is no fault.
+        findings = [finding for finding in findings if finding.kind not in ("stalled", "too_slow")]
     return tuple(findings)
 
 
-def _starts_well(record: FittedSequence) -> bool:
-    return bool(record.earlier_steps) or record.alphabet.is_waveform
+def _nothing_learned(record: FittedSequence) -> Finding:
+    return Finding(
+        "nothing_learned",
+        f"The network predicts held-out {record.symbol_name}s no better than counting which follows which "
+        f"({record.validation_loss:.3f} nats against {record.baseline_loss:.3f}).",
+        "Give it more data or more time, unless the data is random.",
+    )
+
+
+def _rare_letters(record: FittedSequence) -> Finding | None:
+    alphabet = record.alphabet
+    sightings = record.training_symbols / alphabet.size
+    if not isinstance(alphabet, Sound) or alphabet.is_waveform or sightings >= FEW_SIGHTINGS:
+        return None
+    return Finding(
+        "rare_letters",
+        f"The network does no better than counting. Each of its {alphabet.size:,} letters occurs "
+        f"{sightings:.1f} times on average, and what is learned about one says nothing about its neighbours.",
+        "Leave out the letters option, so that the network reads each sample's value.",
+    )

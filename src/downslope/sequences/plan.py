@@ -130,7 +130,7 @@ def _hidden(
             f"The model has {earlier.shape.hidden} units, which cannot become {request.hidden}. Omit hidden."
         )
     by_time = (96 if alphabet.is_waveform else 128) * (seconds / 20) ** 0.25
-    chosen = 32 * round(_clamp(min(by_time, 0.3 * math.sqrt(training)), 32, 512) / 32)
+    chosen = 32 * round(_clamp(min(by_time, 4 * training**0.3), 32, 512) / 32)
     return earlier.shape.hidden if earlier else request.hidden or chosen
 
 
