@@ -1,5 +1,6 @@
 """The `downslope` command. Each subcommand is one thin module; only this package prints."""
 
+import io
 import os
 import sys
 import warnings
@@ -39,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     for position, name in enumerate(COMMANDS):
         app.command(getattr(import_module(f"downslope.cli.{name}"), name), sort_key=position)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a character
     try:
         with warnings.catch_warnings():
             warnings.showwarning = show_warning
