@@ -157,7 +157,7 @@ def test_a_440_hz_tone_is_generated_at_440_hz(tone_model, tone):
 
 
 def test_16_bit_audio_is_learned_down_to_its_noise(tone):
-    model = fit_sequence(tone, steps=300, levels=65536)
+    model = fit_sequence(tone, steps=300, levels=65536, hidden=32, window=16)  # the demo test's shape
     noise = np.log(0.002 * 2**15 * np.sqrt(2 * np.pi * np.e))
     assert noise - 0.05 < model.validation_loss < noise + 0.3
     assert model.history.events == ()
