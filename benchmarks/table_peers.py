@@ -98,11 +98,11 @@ def catboost(case, seed):
     return model(cat_features=words, random_seed=seed, verbose=0, allow_writing_files=False)
 
 
-def realmlp(folds):
+def realmlp(folds, **changes):
     def make(case, seed):
         from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
 
-        settings = {"random_state": seed, "device": "cpu", "n_cv": folds}
+        settings = {"random_state": seed, "device": "cpu", "n_cv": folds, **changes}
         if case.classify:  # its documented settings for good probabilities
             return RealMLP_TD_Classifier(val_metric_name="cross_entropy", use_ls=False, **settings)
         return RealMLP_TD_Regressor(**settings)
@@ -146,6 +146,7 @@ CONTESTANTS = {
     "catboost": catboost,
     "realmlp": realmlp(folds=1),
     "realmlp-5": realmlp(folds=5),
+    "realmlp-1-epoch": realmlp(folds=1, n_epochs=1),  # predicts as slowly as a trained one
     "pipeline": pipeline,
     "grid": grid_search(
         hidden_layer_sizes=[(16,), (64,), (256,), (128, 128)], learning_rate_init=[1e-3, 1e-2]

@@ -71,7 +71,7 @@ def predict(options):
     rows = []
     for name in "california", "telco_churn":
         (case,) = cases(options.folder, partial(is_named, name))
-        for contestant in "pipeline", "realmlp", "downslope":
+        for contestant in "pipeline", "realmlp-1-epoch", "downslope":
             model, prepared, _ = fit(contestant, case, seed=0)
             one, many = prepared.X_test[:1], prepared.X_test.sample(100_000, replace=True, random_state=0)
             one_row = min(timeit.repeat(partial(model.predict, one), number=20, repeat=10)) / 20

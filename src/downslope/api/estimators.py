@@ -46,7 +46,7 @@ class _Net(Reportable, BaseEstimator):
     time_limit : seconds for the whole of `fit`
     checkpoint : a folder in which finished work is kept for a rerun
     scheduler : the address of a Dask scheduler to train on
-    n_jobs : networks trained at once; None is one for each core
+    n_jobs : networks trained at once; None fills every core
     random_state : a seed; None draws a fresh one
 
     Attributes

@@ -36,7 +36,10 @@ def evaluate(
             from downslope.cli.process import prepare_to_train
 
             prepare_to_train()
-            result = {"metric": "nats_per_symbol", "score": load(model).evaluate(data)}
+            result = {
+                "metric": "nats_per_symbol",
+                "score": load(model).evaluate(data, encoding=reading.encoding),
+            }
         case "line":
             from downslope.cli.new_rows import read_for
 

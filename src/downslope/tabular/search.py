@@ -69,7 +69,9 @@ def search(plan: Plan, rounds: Rounds, deadline: float) -> Found:
     if baseline not in trials or not trials.keys() & plan.candidates:
         raise KeyboardInterrupt  # before a cluster had sent anything back
     entrants, race_folds = _comparable(plan.candidates, trials, range(plan.race_folds))
-    finalists = _jury(study, race_folds, entrants, trials, race_folds).race(entrants, plan.survivors)
+    finalists = entrants
+    if plan.raced:
+        finalists = _jury(study, race_folds, entrants, trials, race_folds).race(entrants, plan.survivors)
 
     rest = _jobs(finalists, range(plan.race_folds, plan.folds), plan.restarts)
     rounds.run("training the best on every fold", rest, lambda _: search_ends)

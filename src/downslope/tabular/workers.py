@@ -25,11 +25,13 @@ class Workers:
 
 @contextmanager
 def local_workers(study: Study, jobs: int | None, stop: threading.Event) -> Iterator[Workers]:
-    with ThreadPoolExecutor(cores(jobs), thread_name_prefix="downslope") as pool:
+    # A spare thread keeps the cores busy while another waits for a program to compile, or for Python's lock.
+    slots = cores(jobs) + (jobs in (None, -1) and cores(jobs) > 1)
+    with ThreadPoolExecutor(slots, thread_name_prefix="downslope") as pool:
         try:
             yield Workers(
                 lambda pack, seconds: pool.submit(train, study, pack, seconds, stop),
-                slots=cores(jobs),
+                slots=slots,
                 together=has_accelerator(),
                 hear_stop=True,
             )
