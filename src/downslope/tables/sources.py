@@ -4,16 +4,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
+from downslope.decoding import decode
 from downslope.errors import InputError
 from downslope.files import PathLike
 from downslope.tables import limits
 
 HEAD_BYTES = 2**18
-MESS_ALLOWED = 10.0  # to a detector made for prose, a small table of numbers and symbols is a mess
-
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
 
 @dataclass(frozen=True)
@@ -47,18 +43,9 @@ class Source:
 
     def read_text(self, encoding: str | None) -> tuple[str, str]:
         """The text, and the name of its encoding."""
-        data = self.read_bytes()
-        if encoding:
-            try:
-                return data.decode(encoding), encoding
-            except (LookupError, UnicodeError) as error:
-                raise InputError(f"Cannot read {self.name} with --encoding {encoding}: {error}.") from error
-        match = charset_normalizer.from_bytes(
-            data, cp_isolation=list(_ENCODINGS), threshold=MESS_ALLOWED
-        ).best()
-        if match is None:
-            raise self.not_text()
-        return str(match), _ENCODINGS.get(match.encoding, match.encoding)
+        if decoded := decode(self.read_bytes(), self.name, encoding):
+            return decoded
+        raise self.not_text()
 
     def not_text(self) -> InputError:
         return InputError(

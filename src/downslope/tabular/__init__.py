@@ -1,4 +1,4 @@
 """Networks for tables: dataset -> folds -> encode -> descend -> select -> fitted record.
 
-Only `training` imports JAX, so a saved model predicts without it.
+Nothing that `record` imports needs JAX, so a saved model predicts without it.
 """

@@ -134,17 +134,14 @@ class Jury:
             measures = np.exp([-self.losses[each][0, checks[each], voters] for each in finalists])
         else:
             errors = [self._at(each, checks[each], voters) - self.actual[voters] for each in finalists]
-            measures, weights = (
-                np.reshape(errors, (len(errors), -1)),
-                np.repeat(weights, self.actual.shape[1]),
-            )
+            measures = np.reshape(errors, (len(errors), -1))
+            weights = np.repeat(weights, self.actual.shape[1])
         picks, losses, total = [], [], np.zeros(measures.shape[1], measures.dtype)
         # Few picks: a small share only calms one network's noise, which averaging the folds does anyway.
         for count in range(1, min(len(finalists) + 1, MOST_PICKS) + 1):
             trial = (total + measures) / count
-            loss = (
-                -np.log(np.maximum(trial, SMALLEST_PROBABILITY)) if self.study.classes else trial**2
-            ) @ weights
+            by_row = -np.log(np.maximum(trial, SMALLEST_PROBABILITY)) if self.study.classes else trial**2
+            loss = by_row @ weights
             picks.append(int(np.argmin(loss)))
             losses.append(loss[picks[-1]])
             total += measures[picks[-1]]
