@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 
+from downslope.decoding import decode
 from downslope.descent.settings import check_count
 from downslope.errors import DownslopeWarning, InputError
 from downslope.files import PathLike
@@ -20,8 +20,6 @@ Paths = PathLike | Iterable[PathLike]
 DEFAULT_LEVELS = 256
 MOST_RATE = 384_000
 MOST_TEXT_BYTES = 2**30
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-MESS_ALLOWED = 10.0  # to a detector made for prose, source code and tablature are a mess
 
 
 @dataclass(frozen=True)
@@ -133,13 +131,9 @@ def _read_texts(files: list[Path], reading: Reading, named: list[Path]) -> dict[
 
 def _decode(file: Path, encoding: str | None) -> tuple[str | None, str]:
     try:
-        data = file.read_bytes()
-        if encoding:
-            return data.decode(encoding), encoding
-    except (OSError, LookupError, UnicodeError) as error:
-        raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', error)}.") from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=MESS_ALLOWED).best()
-    return (None, "") if match is None else (str(match), ENCODINGS.get(match.encoding, match.encoding))
+        return decode(file.read_bytes(), str(file), encoding) or (None, "")
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
 
 
 def _text_symbols(
