@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import itemgetter
 
 import jax
 import numpy as np
@@ -37,8 +36,9 @@ class Pack:
         """Take one step for each rate given to a member, and return each member's new state and trace."""
         with self._precision():
             self.state, trace = self.program(*self._arguments(rates, averaging))
-        results = jax.tree.map(np.asarray, (self.state, trace))
-        return [jax.tree.map(itemgetter(member), results) for member in range(len(self.runs))]
+        leaves, structure = jax.tree_util.tree_flatten((self.state, trace))
+        by_member = zip(*map(np.asarray, leaves), strict=True)
+        return [jax.tree.unflatten(structure, each) for each in by_member]
 
     def restore(self, member: int, state: State) -> None:
         """Put one member back to an earlier state, with a fresh carry."""

@@ -130,14 +130,15 @@ class Choices:
             )
         return cls(values, is_grid=any(lists.values()))
 
+    def is_thrifty(self, effort: Effort) -> bool:
+        return math.prod(map(len, self.values.values())) > effort.full_grid
+
     def candidates(self, effort: Effort, rows: int, numbers: int) -> tuple[Candidate, ...]:
         """A grid varies one recipe; single values are imposed on every recipe."""
         grid = [
             dict(zip(self.values, each, strict=True)) for each in itertools.product(*self.values.values())
         ]
-        recipes = effort.recipes
-        if self.is_grid:
-            recipes = recipes[:1] if len(grid) <= effort.full_grid else (THRIFTY,)
+        recipes = (THRIFTY,) if self.is_thrifty(effort) else effort.recipes[: 1 if self.is_grid else None]
         return tuple(
             dict.fromkeys(sized(recipe, rows, numbers, given) for recipe in recipes for given in grid)
         )

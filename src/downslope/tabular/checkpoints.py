@@ -10,6 +10,7 @@ from downslope import storage
 from downslope.errors import InputError
 from downslope.files import PathLike, check_outputs
 from downslope.provenance import versions
+from downslope.tabular.candidates import Candidate
 from downslope.tabular.study import Job, Study, Trial
 
 KIND = "checkpoint"
@@ -25,14 +26,7 @@ class Checkpoints:
         except OSError as error:
             raise InputError(f"Cannot keep checkpoints in {folder}: {error.strerror}.") from error
         check_outputs([self.folder / "trial"])
-        switches = (
-            study.classes,
-            study.seed,
-            study.early_stopping,
-            study.recover,
-            study.dropout,
-            study.baseline,
-        )
+        switches = [value for value in vars(study).values() if isinstance(value, int | Candidate)]
         self.digest = hashlib.sha256(repr((switches, versions())).encode())
         sides = [side for fold in study.folds for side in (fold.train, fold.held_out)]
         for array in (*vars(study.rows).values(), study.levels, study.units, *sides):

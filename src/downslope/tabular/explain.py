@@ -8,7 +8,7 @@ from downslope.tabular.record import Effect, Explanation
 from downslope.tabular.search import Found
 
 MOST_ROWS, FEWEST_ROWS = 1_000, 40  # that are shuffled for importance
-WORK = 3e9  # multiplications that importance may spend
+WORK = 1.5e9  # multiplications that importance may spend
 EFFECTS, EFFECT_VALUES, EFFECT_ROWS = 4, 16, 50
 EFFECT_NETWORKS = 3  # of each committee
 SAMPLE_ROWS = 600

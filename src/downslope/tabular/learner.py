@@ -12,7 +12,7 @@ from downslope.tabular import trainable
 from downslope.tabular.candidates import RATE_SCALE
 from downslope.tabular.ensemble import Network, outputs_of
 from downslope.tabular.ridge import ridge
-from downslope.tabular.study import Job, Study, Trial, bucket, check_interval
+from downslope.tabular.study import Job, Study, Trial, bucket
 from downslope.tabular.target import class_shares, judged_losses
 from downslope.tabular.trainable import Batch, Constants, Loss, Params
 
@@ -64,7 +64,7 @@ class Learner:
             schedule=candidate.schedule,
             warmup=0.0 if candidate.schedule == "constant" else 0.05,
             hold=0.3 if candidate.schedule == "linear" else 0.0,
-            check_every=check_interval(candidate),
+            check_every=self.study.check_interval(candidate),
             patience=PATIENCE + 3 * (candidate.schedule == "plateau") if stops_early else None,
             keep_last=not stops_early,
             recover=self.study.recover,

@@ -11,7 +11,7 @@ from downslope.tabular.candidates import Candidate
 from downslope.tabular.ensemble import Committee, Ensemble
 from downslope.tabular.rounds import Rounds
 from downslope.tabular.selection import Choice, Jury
-from downslope.tabular.study import Job, Study, Trial, check_interval
+from downslope.tabular.study import Job, Study, Trial
 from downslope.tabular.target import SOFTENING
 
 RIVALS_SHARE = 0.45  # of a time limit may pass before the race closes to all but the first candidate
@@ -114,7 +114,7 @@ def _refit(plan: Plan, rounds: Rounds, choice: Choice, deadline: float) -> dict[
             if each == rounds.study.baseline:
                 origins[Job(each, plan.folds, 0)] = each
             else:
-                steps = min(max(choice.checks[each] * check_interval(each), 1), each.steps)
+                steps = min(max(choice.checks[each] * rounds.study.check_interval(each), 1), each.steps)
                 origins[Job(replace(each, steps=steps), plan.folds, restart)] = each
     essential = [] if rounds.stop.is_set() else [job for job in origins if job.restart == 0]
     rounds.run("refitting on all rows", list(origins), lambda _: deadline, essential)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from downslope.history import History
-from downslope.tabular.candidates import Candidate
+from downslope.tabular.candidates import EFFORTS, Candidate
 from downslope.tabular.cores import cores
 from downslope.tabular.dataset import Dataset, Rows
 from downslope.tabular.encoder import Emphasis, Encoder, mean_and_scale
@@ -53,7 +53,11 @@ class Study:
     seed: int
     early_stopping: bool
     recover: bool
+    closest_checks: int  # steps between validations; any closer, and looking costs more than training
     dropout: bool  # whether any candidate has it; they share one program either way
+
+    def check_interval(self, candidate: Candidate) -> int:
+        return max(-(-candidate.steps // CHECKS), self.closest_checks)
 
     def encoder(self, fold: int) -> Encoder:
         return Encoder(self.rows, self.folds[fold].train, self.levels, self.units, self.classes)
@@ -101,6 +105,7 @@ def prepare(
         seed=options.seed,
         early_stopping=options.early_stopping,
         recover=options.recover,
+        closest_checks=64 if options.choices.is_thrifty(EFFORTS[options.effort]) else 32,
         dropout=any(candidate.dropout for candidate in candidates),
     )
     kinds = sorted({(candidate.bins, candidate.is_linear) for candidate in candidates})
@@ -112,11 +117,6 @@ def prepare(
     with ThreadPoolExecutor(cores(options.jobs)) as pool:
         by_kind = zip(*pool.map(encode, range(len(folds))), strict=True)
     return replace(study, encodings={kind: _padded(each) for kind, each in zip(kinds, by_kind, strict=True)})
-
-
-def check_interval(candidate: Candidate) -> int:
-    """Steps between validations. Any closer, and looking would cost more than training."""
-    return max(-(-candidate.steps // CHECKS), 32)
 
 
 def bucket(size: int, least: int) -> int:
