@@ -93,3 +93,10 @@ def test_a_frame_that_could_be_fitted_can_be_predicted(regressor, curved):
 )
 def test_blank_labels_are_no_class_and_change_no_type(classifier, curved, labels, classes):
     assert repr(classifier().fit(curved(120)[0], labels).classes_.tolist()) == repr(classes)
+
+
+def test_fine_bins_resolve_the_few_rows_that_are_not_zero(regressor):
+    rng = np.random.default_rng(0)
+    x = rng.integers(1, 21, 3000) * (rng.random(3000) < 0.08)
+    model = regressor(bins=64, steps=600).fit(x[:, None], x % 2)
+    assert model.cv_score_ < 0.3 * model.baselines_["constant"]

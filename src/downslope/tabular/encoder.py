@@ -16,6 +16,7 @@ FEWEST_PER_LEVEL = 2
 SAMPLE_ROWS = 20_000  # enough to place quantiles
 SAMPLE_CELLS = 4_000_000
 SOFTNESS = 1 / 3
+FINE_BINS = 48
 MOST_VARIANCE = 100.0  # of all features together
 NUMBER_GAIN = 3.0  # the standard deviation at which a plain number enters
 BLOCK_CELLS = 2**20
@@ -164,7 +165,7 @@ def _number_ramps(values: np.ndarray, bins: int) -> list[tuple[float, ...]]:
             values.var() / LARGEST**2,
         )
     ]
-    edges = np.unique(values[np.rint(np.arange(bins + 1) * ((len(values) - 1) / max(bins, 1))).astype(int)])
+    edges = _edges(values, bins)
     if len(edges) > 2:
         # Rows below an edge sit at -1, and rows above the next at 1; a running total gives those between.
         below = np.searchsorted(values, edges, side="right")
@@ -181,6 +182,15 @@ def _number_ramps(values: np.ndarray, bins: int) -> list[tuple[float, ...]]:
             (m, s, BLANK / 2, u, u, gain, 1 - u * u) for m, s, u in zip(middle, slope, means, strict=True)
         ]
     return features
+
+
+def _edges(values: np.ndarray, bins: int) -> np.ndarray:
+    """Quantiles of sorted values. Fine bins also look past a value that most rows share, such as zero."""
+    if bins >= FINE_BINS:
+        distinct, counts = np.unique(values, return_counts=True)
+        if counts.max() > len(values) / 2:
+            values = np.repeat(distinct, np.minimum(counts, (len(values) - counts.max()) // bins + 1))
+    return np.unique(values[np.rint(np.arange(bins + 1) * ((len(values) - 1) / max(bins, 1))).astype(int)])
 
 
 def _level_marks(codes: np.ndarray, rows: int) -> list[tuple[float, ...]]:

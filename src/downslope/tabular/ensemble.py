@@ -13,7 +13,7 @@ from downslope.tabular.encoding import Encoding
 from downslope.tabular.network import Layer, forward, log_probabilities
 from downslope.tabular.target import sharpened
 
-BLOCK_CELLS = 2**17  # features x rows handled at once, to stay in the processor's cache
+BLOCK_CELLS = 2**19  # features x rows at once: few enough for the cache, enough for threads not to queue
 ROWS_FOR_THREADS = 4096
 
 Arrays = TypeVar("Arrays")

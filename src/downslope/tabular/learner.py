@@ -33,7 +33,8 @@ class Learner:
         dropout = np.float32(job.candidate.dropout)
         self.constants = Constants(encoding.basis, emphasis.mean, emphasis.gain, dropout)
 
-        columns = bucket(len(encoding.centre), 16)
+        # Padding lets small tables share programs; a large one would pay for it in memory.
+        columns = bucket(len(encoding.centre), 16 if len(study.rows.raw) < 100_000 else 4)
         self.table = study.encoder(job.fold).training_table(encoding, columns)
         self.actual, self.weights = self._targets(self.fold.train)
         self.batch_size = min(job.candidate.batch_size, bucket(len(study.rows.raw), 64))

@@ -34,8 +34,9 @@ class Basis(NamedTuple):
 def ramps(basis: Basis, picked: Array) -> Array:
     """Features from `picked`, which holds each feature's source column: both (..., features, rows)."""
     xp = picked.__array_namespace__()
-    line = xp.minimum(xp.maximum((picked - basis.middle) * basis.slope, -1), 1)
-    return xp.where(picked > basis.limit, basis.rest, line)
+    line = picked - basis.middle
+    line *= basis.slope
+    return xp.where(picked > basis.limit, basis.rest, line.clip(-1, 1))
 
 
 def forward(
