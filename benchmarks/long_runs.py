@@ -51,6 +51,7 @@ def limits():
         case.X.assign(y=case.y).to_csv(Path(folder, "t.csv"), index=False)
         command = [sys.executable, "-m", "downslope", "fit", "t.csv", "--target", "y", "--effort", "best"]
         quiet = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         for wait in 6, 9, 15:
             process = subprocess.Popen(command, **quiet)
             time.sleep(wait)

@@ -16,6 +16,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import get_reusable_executor
 from matplotlib.figure import Figure
 from scipy.stats import gmean
 from table_peers import CONTESTANTS, cases, fit, generated
@@ -119,6 +120,7 @@ def passes(name, source, count):
                     "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
                 }
             )
+    get_reusable_executor().shutdown()  # or this process waits minutes for the grid's idle workers
     return pd.DataFrame(rows)
 
 

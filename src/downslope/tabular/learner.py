@@ -20,6 +20,7 @@ SAFE_RATE = 0.03  # for Adam
 PATIENCE = 6  # validations
 CHUNK_STEPS, CHUNK_CELLS, CHUNK_WORK = 64, 2**22, 2e9  # the last keeps a chunk under a second, for Ctrl-C
 RIDGE_ROWS = 10_000
+FEATURE_BLOCK = 1024  # rows
 
 
 class Learner:
@@ -40,7 +41,7 @@ class Learner:
         self.batch_size = min(job.candidate.batch_size, bucket(len(study.rows.raw), 64))
         self.queue = np.zeros(0, int)  # rows waiting to be drawn
 
-        self.held_out_features = encoding.features(encoding.standardise(study.rows.raw[self.fold.held_out]))
+        self.held_out_features = self._features(self.fold.held_out)
         self.held_out = self._targets(self.fold.held_out)
         self.outputs_by_loss: dict[float, np.ndarray] = {}
         self.prior = self._prior()
@@ -107,6 +108,14 @@ class Learner:
         if not self.study.classes:
             stacked = self.study.in_study_units(self.encoding.in_target_units(stacked))
         return stacked.astype(np.float32, copy=False)
+
+    def _features(self, rows: np.ndarray) -> np.ndarray:
+        """In blocks, since the intermediate arrays of a large fold would take several times the result."""
+        features = np.empty((len(self.emphasis.gain), len(rows)), np.float32)
+        for start in range(0, len(rows), FEATURE_BLOCK):
+            raw = self.study.rows.raw[rows[start : start + FEATURE_BLOCK]]
+            features[:, start : start + len(raw)] = self.encoding.features(self.encoding.standardise(raw))
+        return features
 
     def _targets(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         actual, weights = self.study.rows.actual[rows], self.study.rows.weights[rows]
