@@ -24,9 +24,8 @@ class Pack:
         self.starts = [self._start(run) for run in runs]
         with self._precision():
             self.state = _stack(self.starts)
-            self.constants = jax.device_put(
-                (_stack([self._knobs(run) for run in runs]), _stack([run.data for run in runs]))
-            )
+            # These are small, and sending them with every chunk is quicker than one `jax.device_put`.
+            self.constants = _stack([self._knobs(run) for run in runs]), _stack([run.data for run in runs])
             # Compile now, for empty batches, so that it is over before any schedule's clock starts.
             self.blanks = [self._blank_batches(run) for run in runs]
             arguments = self._arguments([np.zeros(0)] * len(runs), [np.zeros(0)] * len(runs))

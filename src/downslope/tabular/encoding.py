@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from downslope.tabular.levels import look_up
-from downslope.tabular.network import Basis, ramps
+from downslope.tabular.network import Basis, cut_off, slopes
 
 BLANK = 1e12  # stands for a blank once standardised, beyond every ramp's limit
 LARGEST = 1e6  # of any real standardised value
@@ -41,9 +41,14 @@ class Encoding:
 
     def features(self, standard: np.ndarray) -> np.ndarray:
         """(..., columns, rows) -> (..., features, rows)."""
-        source = self.basis.source
-        picked = standard[source] if source.ndim == 1 else standard[np.arange(len(source))[:, None], source]
-        return ramps(self.basis, picked)
+        basis = self.basis
+        index = basis.source if basis.source.ndim == 1 else (np.arange(len(standard))[:, None], basis.source)
+        picked = standard[index]
+        features = slopes(basis, picked)
+        # Only categories and blanks reach a limit, and cutting off costs more than all the rest.
+        cut = standard.max(axis=-1, initial=-np.inf)[index] > basis.limit[..., 0]
+        features[cut] = cut_off(features[cut], picked[cut], basis.limit[cut], basis.rest[cut])
+        return features
 
     def in_target_units(self, outputs: np.ndarray) -> np.ndarray:
         return outputs * self.target_scale + self.target_centre
@@ -53,8 +58,7 @@ def standardised(
     wide: np.ndarray, centre: np.ndarray, inverse_scale: np.ndarray, softness: np.ndarray
 ) -> np.ndarray:
     """Centring is done in float64, since a timestamp does not fit in float32."""
-    z = np.maximum(np.minimum((wide - centre) * inverse_scale, LARGEST), -LARGEST).astype(
-        np.float32, order="C"
-    )
+    z = ((wide - centre) * inverse_scale).clip(-LARGEST, LARGEST).astype(np.float32, order="C")
     z /= np.sqrt(1 + (softness * z) ** 2)
-    return np.fmin(z, np.float32(BLANK))
+    z[np.isnan(z)] = BLANK
+    return z

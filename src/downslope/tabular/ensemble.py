@@ -92,8 +92,15 @@ class Ensemble:
 
 def outputs_of(layers: Sequence[Layer], features: np.ndarray, classes: bool) -> np.ndarray:
     """(..., rows, outputs): probabilities, or standardised values."""
-    outputs = forward(layers, features)
+    outputs = forward(layers, features, _silu)
     return (np.exp(log_probabilities(outputs)) if classes else outputs).swapaxes(-1, -2)
+
+
+def _silu(values: np.ndarray, _depth: int) -> np.ndarray:
+    """In place, and by `exp`, which in NumPy takes half the time of `tanh`."""
+    with np.errstate(over="ignore"):  # an infinite divisor gives the right answer
+        values /= 1 + np.exp(-values)
+    return values
 
 
 def map_arrays(function: Callable[..., np.ndarray], first: Arrays, *others: Arrays) -> Arrays:

@@ -31,25 +31,24 @@ class Basis(NamedTuple):
     rest: Array
 
 
-def ramps(basis: Basis, picked: Array) -> Array:
-    """Features from `picked`, which holds each feature's source column: both (..., features, rows)."""
-    xp = picked.__array_namespace__()
+def slopes(basis: Basis, picked: Array) -> Array:
+    """The ramps without their limits. `picked` holds each one's source column: (..., features, rows)."""
     line = picked - basis.middle
     line *= basis.slope
-    return xp.where(picked > basis.limit, basis.rest, line.clip(-1, 1))
+    return line.clip(-1, 1)
 
 
-def forward(
-    layers: Sequence[Layer], features: Array, drop: Callable[[Array, int], Array] | None = None
-) -> Array:
-    """(..., features, rows) -> (..., outputs, rows). `drop` is dropout, in training."""
-    xp = features.__array_namespace__()
+def cut_off(sloped: Array, picked: Array, limit: Array, rest: Array) -> Array:
+    return picked.__array_namespace__().where(picked > limit, rest, sloped)
+
+
+def forward(layers: Sequence[Layer], features: Array, activate: Callable[[Array, int], Array]) -> Array:
+    """(..., features, rows) -> (..., outputs, rows). `activate` gets each hidden layer, and its depth."""
     values = features
-    for depth, layer in enumerate(layers[:-1]):
-        half = (layer.weights @ values + layer.bias) / 2
-        values = half + half * xp.tanh(half)  # SiLU, without an exponential that can overflow
-        values = drop(values, depth) if drop else values
-    return layers[-1].weights @ values + layers[-1].bias
+    for depth, layer in enumerate(layers):
+        values = layer.weights @ (activate(values, depth - 1) if depth else values)
+        values += layer.bias
+    return values
 
 
 def log_probabilities(logits: Array) -> Array:

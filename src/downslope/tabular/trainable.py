@@ -9,7 +9,7 @@ import numpy as np
 
 from downslope.descent.chunk import Array
 from downslope.tabular.encoder import Emphasis
-from downslope.tabular.network import Basis, Layer, forward, log_probabilities, ramps
+from downslope.tabular.network import Basis, Layer, cut_off, forward, log_probabilities, slopes
 from downslope.tabular.study import bucket
 
 COLUMN_PACE = 3.0  # a column's scale learns this much faster than a weight
@@ -42,13 +42,18 @@ class Loss:
     dropout: bool
 
     def __call__(self, params: Params, carry: None, constants: Constants, batch: Batch) -> tuple[Array, None]:
-        def drop(values: Array, depth: int) -> Array:
+        def activate(values: Array, depth: int) -> Array:
+            half = values / 2
+            values = half + half * jnp.tanh(half)  # SiLU
+            if not self.dropout:
+                return values
             kept = _uniform(batch.seed + depth, values.shape) >= constants.dropout
             return values * (kept / (1 - constants.dropout))
 
-        picked = batch.standard.T[constants.basis.source]
-        features = (ramps(constants.basis, picked) - constants.mean) * constants.gain
-        outputs = forward(scaled_layers(params, constants), features, drop if self.dropout else None)
+        basis = constants.basis
+        picked = batch.standard.T[basis.source]
+        ramps = cut_off(slopes(basis, picked), picked, basis.limit, basis.rest)
+        outputs = forward(scaled_layers(params, constants), (ramps - constants.mean) * constants.gain, activate)
         if batch.actual.ndim == 2:
             losses = jnp.mean((outputs - batch.actual.T) ** 2, axis=0)
         else:
