@@ -68,7 +68,7 @@ def test_held_out_rows_do_not_touch_a_folds_encoding():
     raw, actual = data.rows.raw.copy(), data.rows.actual.copy()
     raw[300:], actual[300:] = [1e6, np.nan, 3], 99
     encodings = [
-        Encoder(rows, np.arange(300), data.inputs.raw_levels, np.arange(400), classes=0).fit(bins=8)[0]
+        Encoder(rows, np.arange(300), data.inputs.raw_levels, np.arange(400), classes=0).fit([8])[8][0]
         for rows in (data.rows, replace(data.rows, raw=raw, actual=actual))
     ]
     assert encodings[0].level_means

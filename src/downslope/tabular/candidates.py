@@ -46,6 +46,11 @@ class Candidate:
     def is_linear(self) -> bool:
         return not self.hidden and not self.bins
 
+    @property
+    def binning(self) -> int | None:
+        """Which of a fold's encodings it uses."""
+        return None if self.is_linear else self.bins
+
     def params(self) -> dict[str, Any]:
         """As the estimators' parameters."""
         return asdict(self)

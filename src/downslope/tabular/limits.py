@@ -6,8 +6,8 @@ import numpy as np
 
 from downslope.errors import InputError
 from downslope.tabular.dataset import Dataset
-from downslope.tabular.encoder import MOST_LEVELS
 from downslope.tabular.folds import Splitting
+from downslope.tabular.placement import MOST_LEVELS
 from downslope.tabular.search import Plan
 from downslope.tabular.study import CHECKS
 

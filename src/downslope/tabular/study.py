@@ -12,16 +12,13 @@ from downslope.history import History
 from downslope.tabular.candidates import EFFORTS, Candidate
 from downslope.tabular.cores import cores
 from downslope.tabular.dataset import Dataset, Rows
-from downslope.tabular.encoder import Emphasis, Encoder, mean_and_scale
-from downslope.tabular.encoding import Encoding
+from downslope.tabular.encoder import Emphasis, Encoded, Encoder, mean_and_scale
 from downslope.tabular.ensemble import Network
 from downslope.tabular.folds import Fold, Splitting
 from downslope.tabular.network import Basis
 from downslope.tabular.options import Options
 
 CHECKS = 16  # the most validations in a run, after the one at its start
-
-Encoded = tuple[Encoding, Emphasis]
 
 
 class Job(NamedTuple):
@@ -48,7 +45,7 @@ class Study:
     units: np.ndarray
     classes: int
     folds: tuple[Fold, ...]  # the last holds nothing out, if the final model is to be refitted
-    encodings: dict[tuple[int, bool], list[Encoded]]  # by bins and linearity, then by fold
+    encodings: dict[int | None, list[Encoded]]  # by Candidate.binning, then by fold
     baseline: Candidate  # the linear one
     seed: int
     early_stopping: bool
@@ -63,7 +60,7 @@ class Study:
         return Encoder(self.rows, self.folds[fold].train, self.levels, self.units, self.classes)
 
     def encoded(self, job: Job) -> Encoded:
-        return self.encodings[job.candidate.bins, job.candidate.is_linear][job.fold]
+        return self.encodings[job.candidate.binning][job.fold]
 
     @cached_property
     def units_of_target(self) -> tuple[np.ndarray, np.ndarray]:
@@ -108,15 +105,10 @@ def prepare(
         closest_checks=64 if options.choices.is_thrifty(EFFORTS[options.effort]) else 32,
         dropout=any(candidate.dropout for candidate in candidates),
     )
-    kinds = sorted({(candidate.bins, candidate.is_linear) for candidate in candidates})
-
-    def encode(fold: int) -> list[Encoded]:
-        encoder = study.encoder(fold)
-        return [encoder.fit(*kind) for kind in kinds]
-
+    binnings = {candidate.binning for candidate in candidates}
     with ThreadPoolExecutor(cores(options.jobs)) as pool:
-        by_kind = zip(*pool.map(encode, range(len(folds))), strict=True)
-    return replace(study, encodings={kind: _padded(each) for kind, each in zip(kinds, by_kind, strict=True)})
+        by_fold = list(pool.map(lambda fold: study.encoder(fold).fit(binnings), range(len(folds))))
+    return replace(study, encodings={each: _padded(fold[each] for fold in by_fold) for each in binnings})
 
 
 def bucket(size: int, least: int) -> int:

@@ -53,7 +53,9 @@ class Loss:
         basis = constants.basis
         picked = batch.standard.T[basis.source]
         ramps = cut_off(slopes(basis, picked), picked, basis.limit, basis.rest)
-        outputs = forward(scaled_layers(params, constants), (ramps - constants.mean) * constants.gain, activate)
+        outputs = forward(
+            scaled_layers(params, constants), (ramps - constants.mean) * constants.gain, activate
+        )
         if batch.actual.ndim == 2:
             losses = jnp.mean((outputs - batch.actual.T) ** 2, axis=0)
         else:
