@@ -12,15 +12,16 @@ MARGIN = 10  # the loss is lowest at a rate that is already too high to hold
 
 
 def range_test(
-    problem: Problem, run: Run, low: float = 1e-5, high: float = 10.0, steps: int = 128
+    problem: Problem, run: Run, low: float = 1e-5, high: float = 10.0, steps: int = 128, members: int = 1
 ) -> RangeTest:
-    """Uses the program that training will use, and changes nothing but the position of `run.draw`."""
+    """Uses the program that trains a pack of `members`, and changes nothing but `run.draw`'s position."""
     rates = np.geomspace(low, high, steps)
-    pack = Pack(problem, [replace(run, settings=replace(run.settings, tolerance=None))])
+    pack = Pack(problem, [replace(run, settings=replace(run.settings, tolerance=None))] * members)
     chunks = []
     for start in range(0, steps, problem.chunk):
         some = rates[start : start + problem.chunk]
-        ((_, trace),) = pack.advance([some], [np.zeros_like(some)])
+        orders = [some, *[some[:0]] * (members - 1)]
+        (_, trace), *_ = pack.advance(orders, [np.zeros_like(each) for each in orders])
         chunks.append(trace.losses[: len(some)].astype(float))
     losses = np.concatenate(chunks)
 

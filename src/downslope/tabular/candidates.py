@@ -24,6 +24,7 @@ from downslope.tabular.screening import WIDE
 MOST_CANDIDATES = 2_000
 MOST_RAMPS = 1_024  # over all columns
 MANY_ROWS = 50_000
+CHUNK_STEPS = 64  # the most in one call to a compiled program
 
 # Multiples of Adam's rate that suit each optimizer, on standardised inputs and targets.
 RATE_SCALE = {"adam": 1.0, "rmsprop": 0.5, "sgd": 6.0, "momentum": 2.0, "nesterov": 2.0}
@@ -161,7 +162,7 @@ def sized(recipe: Recipe, rows: int, numbers: int, given: Mapping[str, Any]) -> 
         weight_decay=recipe.weight_decay / max(scale, 1) ** 2,
         dropout=recipe.dropout,
         bins=min(recipe.bins, MOST_RAMPS // min(max(numbers, 1), WIDE)),
-        steps=max(round(recipe.length * reach), 200),
+        steps=max(round(recipe.length * reach / CHUNK_STEPS), 3) * CHUNK_STEPS,
         batch_size=64 if rows < 2_000 else 128 if rows < 10_000 else 256,
         momentum=DEFAULT_MOMENTUM[optimizer],
     )

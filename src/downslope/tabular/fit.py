@@ -100,7 +100,8 @@ def _record(
     notes += ["The final networks were trained again on all the rows."] if found.refitted else []
     notes += [f"Took {rounds.resumed} finished fits from the checkpoint folder."] if rounds.resumed else []
     # The range test is drawn for its own sake, and is worth no compilation or overtime.
-    has_spare_time = not (cut_short or options.scheduler or rounds.resumed or rounds.workers.together)
+    has_spare_time = not (cut_short or options.scheduler or rounds.resumed)
+    lead = Job(tried[0].candidate, 0, 0)
     return FittedTable(
         target=dataset.target,
         inputs=dataset.inputs,
@@ -110,7 +111,7 @@ def _record(
         validation=validation,
         tried=tried,
         raced=plan.raced,
-        range_test=try_rates(rounds.study, Job(tried[0].candidate, 0, 0)) if has_spare_time else None,
+        range_test=try_rates(rounds.study, lead, rounds.pack_sizes[lead]) if has_spare_time else None,
         explanation=explanation,
         findings=tuple(findings),
         source=dataset.source,

@@ -9,7 +9,7 @@ import numpy as np
 from downslope.descent.problem import Outcome, Problem, Run
 from downslope.descent.settings import Settings
 from downslope.tabular import trainable
-from downslope.tabular.candidates import RATE_SCALE
+from downslope.tabular.candidates import CHUNK_STEPS, RATE_SCALE
 from downslope.tabular.ensemble import Network, outputs_of
 from downslope.tabular.ridge import ridge
 from downslope.tabular.study import Job, Study, Trial, bucket
@@ -18,7 +18,7 @@ from downslope.tabular.trainable import Batch, Constants, Loss, Params
 
 SAFE_RATE = 0.03  # for Adam
 PATIENCE = 6  # validations
-CHUNK_STEPS, CHUNK_CELLS, CHUNK_WORK = 64, 2**22, 2e9  # the last keeps a chunk under a second, for Ctrl-C
+CHUNK_CELLS, CHUNK_WORK = 2**22, 2e9  # the last keeps a chunk under a second, for Ctrl-C
 RIDGE_ROWS = 10_000
 FEATURE_BLOCK = 1024  # rows
 
@@ -48,7 +48,7 @@ class Learner:
         self.start = trainable.start(self.rng, job.candidate.hidden, emphasis, columns, self.prior)
 
     def problem(self) -> Problem:
-        sizes = [len(self.emphasis.gain), *(bucket(size, 16) for size in self.candidate.hidden)]
+        sizes = [len(self.emphasis.gain), *trainable.padded(self.candidate.hidden)]
         work = self.batch_size * np.dot(sizes, [*sizes[1:], len(self.prior)])
         chunk = min(CHUNK_STEPS, CHUNK_CELLS / (self.batch_size * self.table.shape[1]), CHUNK_WORK / work)
         return Problem(Loss(self.study.dropout and bool(self.candidate.hidden)), chunk=max(int(chunk), 1))

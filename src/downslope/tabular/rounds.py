@@ -27,6 +27,7 @@ class Rounds:
     progress: Progress
     planned: int  # jobs in all rounds
     trials: dict[Job, Trial] = field(default_factory=dict)
+    pack_sizes: dict[Job, int] = field(default_factory=dict)
     skipped: int = 0
     resumed: int = 0
 
@@ -51,8 +52,9 @@ class Rounds:
                 else:
                     self.skipped += len(pack)
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-                for job, trial in zip(running.pop(future), future.result(), strict=True):
-                    self.trials[job] = trial
+                pack = running.pop(future)
+                for job, trial in zip(pack, future.result(), strict=True):
+                    self.trials[job], self.pack_sizes[job] = trial, len(pack)
                     if self.checkpoints:
                         self.checkpoints.save(job, trial)
             if self.stop.is_set() and not self.workers.hear_stop:

@@ -45,6 +45,8 @@ class Jury:
         self.parts = self._parts(subdivide=len(race_folds) <= 1)
         self.covers = {each: np.isin(self.folds, list(predictions[each])) for each in predictions}
         self.losses = {each: self._losses(each) for each in predictions}
+        self.shape = len(self.rows), study.classes or self.actual.shape[1]
+        self.gathered: dict[tuple[Candidate, int], np.ndarray] = {}  # by check; the parts mostly agree on it
 
     def race(
         self, entrants: Sequence[Candidate], keep: int, votes: np.ndarray | bool = True
@@ -66,17 +68,15 @@ class Jury:
         self, entrants: Sequence[Candidate], keep: int, extras: Sequence[Candidate]
     ) -> tuple[np.ndarray, dict[Candidate, np.ndarray]]:
         """The whole procedure's prediction for each entry, and each candidate's (NaN if it did not run)."""
-        shape = len(self.rows), self.study.classes or self.actual.shape[1]
-        blended = np.zeros(shape)
-        alone = {each: np.full(shape, np.nan, np.float32) for each in self.predictions}
+        blended = np.zeros(self.shape)
+        alone = {each: np.full(self.shape, np.nan, np.float32) for each in self.predictions}
         for part in np.unique(self.parts):
             votes, entries = self.parts != part, np.flatnonzero(self.parts == part)
             present = [each for each in entrants if self.covers[each][entries].all()]
             choice = self.choose([*self.race(present, keep, votes), *extras], votes)
             blended[entries] = self._predict(choice, entries)
             for each, predicted in alone.items():
-                covered = entries[self.covers[each][entries]]
-                predicted[covered] = self._at(each, choice.checks[each], covered)
+                predicted[entries] = self._at(each, choice.checks[each], entries)
         return blended, alone
 
     def _parts(self, subdivide: bool) -> np.ndarray:
@@ -107,13 +107,13 @@ class Jury:
         return int(np.argmin(self._curve(candidate, weights))) if self.study.early_stopping else CHECKS
 
     def _at(self, candidate: Candidate, check: int, entries: np.ndarray) -> np.ndarray:
-        """(entries, outputs), for entries in rising order."""
-        pieces = []
-        for fold, span in self.spans.items():
-            if (predicted := self.predictions[candidate].get(fold)) is not None:
-                first, last = np.searchsorted(entries, [span[0], span[-1] + 1])
-                pieces.append(predicted[min(check, len(predicted) - 1)][entries[first:last] - span[0]])
-        return np.concatenate(pieces)
+        """(entries, outputs), with NaN where the candidate did not run."""
+        if (candidate, check) not in self.gathered:
+            gathered = self.gathered[candidate, check] = np.full(self.shape, np.nan, np.float32)
+            for fold, span in self.spans.items():
+                if (predicted := self.predictions[candidate].get(fold)) is not None:
+                    gathered[span] = predicted[min(check, len(predicted) - 1)]
+        return self.gathered[candidate, check][entries]
 
     def _predict(self, choice: Choice, entries: np.ndarray) -> np.ndarray:
         parts = (

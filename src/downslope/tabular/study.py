@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from downslope.history import History
-from downslope.tabular.candidates import EFFORTS, Candidate
+from downslope.tabular.candidates import CHUNK_STEPS, EFFORTS, Candidate
 from downslope.tabular.cores import cores
 from downslope.tabular.dataset import Dataset, Rows
 from downslope.tabular.encoder import Emphasis, Encoded, Encoder, mean_and_scale
@@ -19,6 +19,7 @@ from downslope.tabular.network import Basis
 from downslope.tabular.options import Options
 
 CHECKS = 16  # the most validations in a run, after the one at its start
+SMALL_CELLS = 2**18
 
 
 class Job(NamedTuple):
@@ -52,6 +53,11 @@ class Study:
     recover: bool
     closest_checks: int  # steps between validations; any closer, and looking costs more than training
     dropout: bool  # whether any candidate has it; they share one program either way
+
+    @property
+    def is_small(self) -> bool:
+        """So small that Python's time counts, which threads cannot share."""
+        return self.rows.raw.size <= SMALL_CELLS
 
     def check_interval(self, candidate: Candidate) -> int:
         return max(-(-candidate.steps // CHECKS), self.closest_checks)
@@ -102,11 +108,13 @@ def prepare(
         seed=options.seed,
         early_stopping=options.early_stopping,
         recover=options.recover,
-        closest_checks=64 if options.choices.is_thrifty(EFFORTS[options.effort]) else 32,
+        closest_checks=CHUNK_STEPS
+        if options.choices.is_thrifty(EFFORTS[options.effort])
+        else CHUNK_STEPS // 2,
         dropout=any(candidate.dropout for candidate in candidates),
     )
     binnings = {candidate.binning for candidate in candidates}
-    with ThreadPoolExecutor(cores(options.jobs)) as pool:
+    with ThreadPoolExecutor(1 if study.is_small else cores(options.jobs)) as pool:
         by_fold = list(pool.map(lambda fold: study.encoder(fold).fit(binnings), range(len(folds))))
     return replace(study, encodings={each: _padded(fold[each] for fold in by_fold) for each in binnings})
 

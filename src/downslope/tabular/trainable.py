@@ -85,16 +85,17 @@ def start(
 ) -> Params:
     """Begins as the constant baseline. Padded units have no weights in or out, so they get no gradient."""
     features = len(emphasis.gain)
-    sizes, padded = (
-        [features, *hidden, len(prior)],
-        [features, *(bucket(size, 16) for size in hidden), len(prior)],
-    )
-    layers = [Layer(np.zeros((outs, ins), "f4"), np.zeros((outs, 1), "f4")) for ins, outs in pairwise(padded)]
+    sizes, widths = ([features, *units, len(prior)] for units in (hidden, padded(hidden)))
+    layers = [Layer(np.zeros((outs, ins), "f4"), np.zeros((outs, 1), "f4")) for ins, outs in pairwise(widths)]
     for depth, (ins, outs) in enumerate(pairwise(sizes[:-1])):
         variance = ins if depth else max(emphasis.variance, 1)
         layers[depth].weights[:outs, :ins] = rng.standard_normal((outs, ins), "f4") / np.sqrt(variance)
     layers[-1].bias[:, 0] = prior
     return Params(np.zeros((features, 1), "f4"), np.zeros((columns, 1), "f4"), tuple(layers))
+
+
+def padded(hidden: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(bucket(size, 16) for size in hidden)
 
 
 def decays(depth: int) -> Params:

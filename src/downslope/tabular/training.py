@@ -11,10 +11,13 @@ from downslope.descent.range_test import range_test
 from downslope.history import RangeTest
 from downslope.tabular.candidates import RATE_SCALE
 from downslope.tabular.learner import Learner
-from downslope.tabular.study import Job, Study, Trial, bucket
+from downslope.tabular.study import Job, Study, Trial
+from downslope.tabular.trainable import padded
 
 RIDGE_FEATURES = 512  # past this, descent is quicker than the closed form
 PACK_CELLS = 2**28  # of training tables in one pack
+TINY_UNITS = 16
+MOST_ON_CPU = 10  # networks in one pack
 
 
 def train(
@@ -33,29 +36,33 @@ def train(
 
 
 def packs(study: Study, jobs: Sequence[Job], together: bool) -> list[list[Job]]:
-    """A CPU is quickest with a thread for each network, and an accelerator with all of one shape together."""
-    if not together:
-        return [[job] for job in jobs]
-    by_shape: dict[Hashable, list[Job]] = {}
+    """An accelerator is quickest with all networks of one shape `together`; a CPU mostly with each alone."""
+    groups: dict[Hashable, list[Job]] = {}
     for job in jobs:
-        each = job.candidate
-        hidden = tuple(bucket(size, 16) for size in each.hidden)
-        shape = hidden, len(study.encoded(job)[1].gain), each.batch_size, each.optimizer, each.is_linear
-        by_shape.setdefault(shape, []).append(job)
-    most = max(PACK_CELLS // study.rows.raw.size, 1)
-    return [
-        alike[start : start + most] for alike in by_shape.values() for start in range(0, len(alike), most)
-    ]
+        each, features = job.candidate, len(study.encoded(job)[1].gain)
+        shape = padded(each.hidden), features, each.batch_size, each.optimizer, each.is_linear
+        groups.setdefault((shape, together or _company_on_cpu(study, job)), []).append(job)
+    most = max(PACK_CELLS // study.rows.raw.size, 1) if together else MOST_ON_CPU
+    return [alike[start : start + most] for alike in groups.values() for start in range(0, len(alike), most)]
+
+
+def _company_on_cpu(study: Study, job: Job) -> Hashable:
+    """For a tiny network a call costs as much as its arithmetic, so several share one."""
+    if not study.is_small or sum(padded(job.candidate.hidden)) > TINY_UNITS:
+        return job
+    if job.candidate == study.baseline:
+        return study.baseline
+    return job.fold, job.candidate.steps  # so that every fold needs the same programs
 
 
 def has_accelerator() -> bool:
     return jax.default_backend() != "cpu"
 
 
-def try_rates(study: Study, job: Job) -> RangeTest:
+def try_rates(study: Study, job: Job, members: int) -> RangeTest:
     learner = Learner(study, job)
     scale = RATE_SCALE[job.candidate.optimizer]
-    return range_test(learner.problem(), learner.run(), low=1e-4 * scale, high=3 * scale, steps=96)
+    return range_test(learner.problem(), learner.run(), 1e-4 * scale, 3 * scale, steps=96, members=members)
 
 
 def _has_closed_form(study: Study, job: Job) -> bool:
