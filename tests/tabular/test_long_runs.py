@@ -14,7 +14,7 @@ import pytest
 import downslope
 from downslope import InputError
 from downslope.descent import programs
-from downslope.tabular import workers
+from downslope.tabular import training, workers
 
 ENDLESS = 10**8  # steps that no test could wait for
 
@@ -82,17 +82,20 @@ def test_checkpoints_resume_to_the_same_model_and_never_mix(regressor, curved, t
         np.testing.assert_array_equal(reused.predict(X), regressor(**settings).fit(X, target).predict(X))
 
 
-def test_one_large_pack_agrees_with_single_networks(regressor, curved, monkeypatch):
+@pytest.mark.parametrize(("accelerator", "members"), [(False, 4), (True, 8 * 4)])
+def test_packs_agree_with_single_networks(regressor, curved, monkeypatch, accelerator, members):
     X, y = curved()
     model = regressor(hidden=[(4,), (16,)], learning_rate=[0.01, 1000], steps=[100, 200])
-    single = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
+    with monkeypatch.context() as unpacked:
+        unpacked.setattr(training, "MOST_ON_CPU", 1)
+        single = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
     sizes, train = [], workers.train
-    monkeypatch.setattr(workers, "has_accelerator", lambda: True)
+    monkeypatch.setattr(workers, "has_accelerator", lambda: accelerator)
     monkeypatch.setattr(
         workers, "train", lambda study, pack, *rest: sizes.append(len(pack)) or train(study, pack, *rest)
     )
     packed = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
-    assert max(sizes) == 8 * 4
+    assert max(sizes) == members
     for one, other in zip(single, packed, strict=True):
         np.testing.assert_allclose(one, other, atol=2e-3)
 

@@ -1,5 +1,6 @@
 """The compiled part of the loop: a chunk of optimizer steps, for every member of a pack."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -50,6 +51,17 @@ class Trace(NamedTuple):
     lowest_weights: Array  # (weights,) for traced problems, else empty
 
 
+class Feed(NamedTuple):
+    data: Tree
+    batches: Tree  # (chunk, ...)
+
+
+class Member(NamedTuple):
+    state: State
+    trace: Trace
+    finished: Array  # with this chunk
+
+
 def direction(optimizer: str, momentum: Any, memory: Any) -> optax.GradientTransformation:
     """Turns gradients into a step of unit rate. Every state starts as zeros."""
     if optimizer == "adam":
@@ -58,49 +70,63 @@ def direction(optimizer: str, momentum: Any, memory: Any) -> optax.GradientTrans
     return optax.chain(optax.scale_by_rms(memory), heavy_ball) if optimizer == "rmsprop" else heavy_ball
 
 
-def advance_pack(problem: Problem, optimizer: str, layout: Layout, *pack: Tree) -> tuple[State, Trace]:
-    """`_advance` over a leading member axis."""
-    advance = partial(_advance, problem, optimizer, layout)
-    if len(pack[0].weights) > 1:
-        return jax.vmap(advance)(*pack)
-    # A loop under vmap masks its whole state at every step, which one member can do without.
-    return jax.tree.map(lambda leaf: leaf[None], advance(*jax.tree.map(lambda leaf: leaf[0], pack)))
+def advance_pack(
+    problem: Problem, optimizer: str, layout: Layout, state: State, knobs: Knobs, orders: Orders, feed: Feed
+) -> tuple[State, Trace]:
+    """Members go in step, and one that has finished marks time.
+
+    Every array has a leading member axis. The feed's may have length 1, and then whatever the loss works out
+    from the feed alone is worked out once for all members.
+    """
+    step = partial(_step, problem, optimizer, layout)
+    start = Member(state, jax.vmap(partial(_blank_trace, problem))(state.weights), orders.count == 0)
+    lone, shared = len(state.weights) == 1, all(len(leaf) == 1 for leaf in jax.tree.leaves(feed))
+    feed = _first(feed) if shared else feed
+    if lone:  # needs neither the axis nor the masks
+        start, knobs, orders = _first((start, knobs, orders))
+    else:
+        step = jax.vmap(partial(_unless_finished, step), in_axes=(None, 0, 0, 0, None if shared else 0))
+
+    _, end = jax.lax.while_loop(
+        lambda loop: ~loop[1].finished.all(),
+        lambda loop: (loop[0] + 1, step(*loop, knobs, orders, feed)),
+        (jnp.int32(0), start),
+    )
+    return jax.tree.map(lambda leaf: leaf[None] if lone else leaf, (end.state, end.trace))
 
 
-def _advance(
+def _first(stacked: Tree) -> Tree:
+    return jax.tree.map(lambda leaf: leaf[0], stacked)
+
+
+def _unless_finished(step: Callable[..., Member], i: Array, member: Member, *given: Tree) -> Member:
+    return jax.tree.map(partial(jnp.where, member.finished), member, step(i, member, *given))
+
+
+def _step(
     problem: Problem,
     optimizer: str,
     layout: Layout,
-    state: State,
+    i: Array,
+    member: Member,
     knobs: Knobs,
-    data: Tree,
     orders: Orders,
-    batches: Tree,
-) -> tuple[State, Trace]:
-    transform = direction(optimizer, knobs.momentum, knobs.memory)
+    feed: Feed,
+) -> Member:
+    state, batch = member.state, jax.tree.map(lambda stacked: stacked[i], feed.batches)
     loss_and_gradient = jax.value_and_grad(problem.loss, has_aux=True)
+    (loss, carry), tree = loss_and_gradient(layout.unflatten(state.weights), state.carry, feed.data, batch)
+    gradient = layout.flatten(tree, jnp)
+    norm = jnp.linalg.norm(gradient)
+    converged = norm <= knobs.tolerance
 
-    def step(loop: tuple[State, Trace, Array]) -> tuple[State, Trace, Array]:
-        state, trace, _ = loop
-        i = trace.count
-        batch = jax.tree.map(lambda stacked: stacked[i], batches)
-        (loss, carry), tree = loss_and_gradient(layout.unflatten(state.weights), state.carry, data, batch)
-        gradient = layout.flatten(tree, jnp)
-        norm = jnp.linalg.norm(gradient)
-        converged = norm <= knobs.tolerance
-
-        clipped = gradient * jnp.where(norm > knobs.clip, knobs.clip / norm, 1)
-        update, moments = transform.update(clipped, state.optimizer)
-        rate = jnp.where(converged, 0, orders.rates[i])
-        weights = state.weights - rate * (update + knobs.decay * state.weights)
-        average = orders.averaging[i] * state.average + (1 - orders.averaging[i]) * weights
-        return State(weights, moments, average, carry), _note(trace, loss, norm, state.weights), converged
-
-    def unfinished(loop: tuple[State, Trace, Array]) -> Array:
-        _, trace, converged = loop
-        return (trace.count < orders.count) & ~converged
-
-    return jax.lax.while_loop(unfinished, step, (state, _blank_trace(problem, state.weights), False))[:2]
+    clipped = gradient * jnp.where(norm > knobs.clip, knobs.clip / norm, 1)
+    update, moments = direction(optimizer, knobs.momentum, knobs.memory).update(clipped, state.optimizer)
+    rate = jnp.where(converged, 0, orders.rates[i])
+    weights = state.weights - rate * (update + knobs.decay * state.weights)
+    average = orders.averaging[i] * state.average + (1 - orders.averaging[i]) * weights
+    trace = _note(member.trace, i, loss, norm, state.weights)
+    return Member(State(weights, moments, average, carry), trace, converged | (trace.count >= orders.count))
 
 
 def _blank_trace(problem: Problem, weights: Array) -> Trace:
@@ -110,8 +136,8 @@ def _blank_trace(problem: Problem, weights: Array) -> Trace:
     return Trace(jnp.int32(0), curve, curve, path, jnp.asarray(jnp.inf, weights.dtype), kept)
 
 
-def _note(trace: Trace, loss: Array, norm: Array, weights: Array) -> Trace:
-    i, loss = trace.count, loss.astype(weights.dtype)
+def _note(trace: Trace, i: Array, loss: Array, norm: Array, weights: Array) -> Trace:
+    loss = loss.astype(weights.dtype)
     trace = trace._replace(
         count=i + 1, losses=trace.losses.at[i].set(loss), norms=trace.norms.at[i].set(norm)
     )

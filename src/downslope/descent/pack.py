@@ -1,12 +1,12 @@
 """A pack: runs of one shape, stacked along a member axis and advanced by one compiled program."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import jax
 import numpy as np
 
-from downslope.descent.chunk import Knobs, Orders, State, Trace, advance_pack, direction
+from downslope.descent.chunk import Feed, Knobs, Orders, State, Trace, advance_pack, direction
 from downslope.descent.problem import Layout, Problem, Run, Tree
 from downslope.descent.programs import compiled, refuse_forked_child
 
@@ -22,12 +22,15 @@ class Pack:
         self.layout = Layout(structure, tuple(np.shape(leaf) for leaf in leaves))
         self.dtype = self.layout.flatten(runs[0].params).dtype
         self.starts = [self._start(run) for run in runs]
+        self.state = _stack(self.starts)
+        shared = all(run.data is runs[0].data and run.draw == runs[0].draw for run in runs)
+        self.fed = runs[:1] if shared else runs
+        # These are small, and sending them with every chunk is quicker than one `jax.device_put`.
+        self.knobs = _stack([self._knobs(run) for run in runs])
+        self.data = _stack([run.data for run in self.fed])
         with self._precision():
-            self.state = _stack(self.starts)
-            # These are small, and sending them with every chunk is quicker than one `jax.device_put`.
-            self.constants = _stack([self._knobs(run) for run in runs]), _stack([run.data for run in runs])
             # Compile now, for empty batches, so that it is over before any schedule's clock starts.
-            self.blanks = [self._blank_batches(run) for run in runs]
+            self.blank = self._blank_batches(runs[0])
             arguments = self._arguments([np.zeros(0)] * len(runs), [np.zeros(0)] * len(runs))
             self.program = compiled(advance_pack, (problem, self.optimizer, self.layout), *arguments)
 
@@ -55,11 +58,14 @@ class Pack:
         orders = Orders(counts, np.zeros(shape, self.dtype), np.zeros(shape, self.dtype))
         for member, count in enumerate(counts):
             orders.rates[member, :count], orders.averaging[member, :count] = rates[member], averaging[member]
-        batches = [self._batches(member, int(count)) for member, count in enumerate(counts)]
-        return self.state, *self.constants, orders, _stack(batches)
+        # Members with the same `draw` get the same batches, as they would alone. The largest count is kept.
+        wanted = {self.runs[member].draw: int(counts[member]) for member in np.argsort(counts)}
+        batches = {draw: self._batches(draw, count) for draw, count in wanted.items()}
+        feed = Feed(self.data, _stack([batches[run.draw] for run in self.fed]))
+        return self.state, self.knobs, orders, feed
 
-    def _batches(self, member: int, count: int) -> Tree:
-        draw, blank = self.runs[member].draw, self.blanks[member]
+    def _batches(self, draw: Callable[[int], Tree] | None, count: int) -> Tree:
+        blank = self.blank
         if draw is None or count == 0:
             return blank
         if count == self.problem.chunk:

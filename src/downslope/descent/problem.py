@@ -26,7 +26,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Run:
-    """One member of a pack. Members share shapes and an optimizer, and may differ in all else."""
+    """One member of a pack. Members share shapes and an optimizer, and may differ in all else.
+
+    If all have the same `data` and `draw`, what the loss computes from those alone is computed once.
+    """
 
     params: Tree  # the starting weights; their dtype is the dtype of the whole run
     settings: Settings

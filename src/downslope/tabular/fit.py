@@ -100,7 +100,7 @@ def _record(
     notes += ["The final networks were trained again on all the rows."] if found.refitted else []
     notes += [f"Took {rounds.resumed} finished fits from the checkpoint folder."] if rounds.resumed else []
     # The range test is drawn for its own sake, and is worth no compilation or overtime.
-    has_spare_time = not (cut_short or options.scheduler or rounds.resumed)
+    has_spare_time = not (cut_short or options.scheduler or rounds.resumed or rounds.workers.together)
     lead = Job(tried[0].candidate, 0, 0)
     return FittedTable(
         target=dataset.target,

@@ -44,7 +44,7 @@ def plain_ramps(ordered: np.ndarray, is_number: np.ndarray) -> Ramps:
     return Ramps.joined(
         _blank_flags(1 - present / ordered.shape[1]),
         _numbers(ordered, np.flatnonzero(varies & is_number)),
-        *(_level_marks(ordered[column], column) for column in np.flatnonzero(varies & ~is_number)),
+        *(_level_marks(ordered[column], int(column)) for column in np.flatnonzero(varies & ~is_number)),
     )
 
 

@@ -97,6 +97,7 @@ def prepare(
         untrained[fold.train] = False
     if untrained.any():  # such as the newest rows of a time series
         folds += (Fold(np.flatnonzero(dataset.rows.positions >= 0), np.zeros(0, int)),)
+    thrifty = options.choices.is_thrifty(EFFORTS[options.effort])
     study = Study(
         rows=dataset.rows,
         levels=dataset.inputs.raw_levels,
@@ -108,9 +109,7 @@ def prepare(
         seed=options.seed,
         early_stopping=options.early_stopping,
         recover=options.recover,
-        closest_checks=CHUNK_STEPS
-        if options.choices.is_thrifty(EFFORTS[options.effort])
-        else CHUNK_STEPS // 2,
+        closest_checks=CHUNK_STEPS if thrifty else CHUNK_STEPS // 2,
         dropout=any(candidate.dropout for candidate in candidates),
     )
     binnings = {candidate.binning for candidate in candidates}

@@ -12,6 +12,7 @@ from downslope.history import RangeTest
 from downslope.tabular.candidates import RATE_SCALE
 from downslope.tabular.learner import Learner
 from downslope.tabular.study import Job, Study, Trial
+from downslope.tabular.supply import Needs, Supply
 from downslope.tabular.trainable import padded
 
 RIDGE_FEATURES = 512  # past this, descent is quicker than the closed form
@@ -25,9 +26,10 @@ def train(
 ) -> list[Trial]:
     """`jobs` are one of the packs that `packs` makes."""
     began = time.monotonic()
+    supplies = {needs: Supply(study, needs) for needs in set(map(Needs.of, jobs))}
+    learners = [Learner(study, job, supplies[Needs.of(job)]) for job in jobs]
     if _has_closed_form(study, jobs[0]):
-        return [Learner(study, job).solve() for job in jobs]
-    learners = [Learner(study, job) for job in jobs]
+        return [learner.solve() for learner in learners]
     runs = [learner.run() for learner in learners]
     left = None if seconds is None else seconds - (time.monotonic() - began)
     outcomes = descend(learners[0].problem(), runs, left, stop)
@@ -47,12 +49,12 @@ def packs(study: Study, jobs: Sequence[Job], together: bool) -> list[list[Job]]:
 
 
 def _company_on_cpu(study: Study, job: Job) -> Hashable:
-    """For a tiny network a call costs as much as its arithmetic, so several share one."""
+    """For a tiny network a call costs as much as its arithmetic, so several share one, and its batches."""
     if not study.is_small or sum(padded(job.candidate.hidden)) > TINY_UNITS:
         return job
     if job.candidate == study.baseline:
-        return study.baseline
-    return job.fold, job.candidate.steps  # so that every fold needs the same programs
+        return job if _has_closed_form(study, job) else study.baseline
+    return Needs.of(job), job.candidate.steps
 
 
 def has_accelerator() -> bool:
@@ -60,7 +62,7 @@ def has_accelerator() -> bool:
 
 
 def try_rates(study: Study, job: Job, members: int) -> RangeTest:
-    learner = Learner(study, job)
+    learner = Learner(study, job, Supply(study, Needs.of(job)))
     scale = RATE_SCALE[job.candidate.optimizer]
     return range_test(learner.problem(), learner.run(), 1e-4 * scale, 3 * scale, steps=96, members=members)
 
