@@ -139,10 +139,6 @@ CONTESTANTS = {
     "downslope-fast": downslope(effort="fast"),
     "downslope-best": downslope(effort="best"),
     "downslope-hidden": downslope(hidden=HIDDEN_GRID, cv=10),
-    # Ablations of the default
-    "downslope-no-bins": downslope(bins=0),
-    "downslope-no-race": downslope(effort="fast", cv=10),
-    "downslope-5-folds": downslope(cv=5),
     "catboost": catboost,
     "realmlp": realmlp(folds=1),
     "realmlp-5": realmlp(folds=5),

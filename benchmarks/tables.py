@@ -97,6 +97,17 @@ def noise(_):
     print(f"Pure noise, score over standard deviation: mean {np.mean(ratios):.4f}, least {min(ratios):.4f}\n")
 
 
+def ablations(options):
+    from table_ablations import errors  # JAX, which would count towards the peers' memory
+
+    splits = range(options.split, options.split + options.passes)
+    logs = np.log(errors({split: list(cases(options.folder, in_accuracy_suite, split)) for split in splits}))
+    losses = logs.drop(columns="default").sub(logs["default"], axis=0)
+    by_table = losses.groupby("table", sort=False).mean()
+    show(np.exp(by_table))
+    show(np.exp(losses.groupby("split").mean()).T.assign(error=np.exp(by_table.mean()), se=by_table.sem()))
+
+
 def generated_cases(rows, columns):
     return [generated(rows, columns)]
 
@@ -175,7 +186,7 @@ def show(table):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, hidden, large, predict, noise)}
+    parts = {part.__name__: part for part in (accuracy, hidden, large, predict, noise, ablations)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
