@@ -149,6 +149,16 @@ def test_predict_says_which_rows_it_left_out_and_refuses_shifted_columns(run, ta
     assert "no header and only 4 columns" in run("predict t.downslope new.csv")[2]
 
 
+def test_predict_warns_of_a_missing_code_in_any_column_that_it_uses(run, table):
+    run("fit t.csv --target y")
+    coded = table.c.mask(table.index < 9, -999)
+    unused = pd.DataFrame(dict.fromkeys("pqrstu", coded))
+    unused.join(table).to_csv("new.csv", index=False)
+    assert "-999" not in run("predict t.downslope new.csv")[2]
+    unused.join(table.assign(c=coded)).to_csv("new.csv", index=False)
+    assert "-999 looks like a code" in run("predict t.downslope new.csv")[2]
+
+
 def test_models_move_between_python_and_the_command(run, table, regressor):
     table.assign(a=[f"{1000 * (value + 3):,.0f} mi." for value in table.a], y=table.y > 1).to_csv(
         "t.csv", index=False

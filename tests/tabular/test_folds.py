@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, StratifiedKFold, TimeSeriesSplit
 
 from downslope import InputError
 from downslope.api.arguments import dataset_from
@@ -110,6 +110,14 @@ def test_overlapping_splits_and_a_validation_table_both_score(regressor, curved)
     model = regressor(cv=None).fit(X, y, validation=(held_out[0], held_out[1] + 1))
     assert model.cv_score_ > 0.8
     assert len(model.out_of_fold_) == 200
+
+
+@pytest.mark.parametrize("classes", [("low", "high"), (0, 1)])
+def test_a_stratified_splitter_passes_over_blank_labels(classifier, curved, classes):
+    X, y = curved()
+    labels = pd.Series(np.array(classes)[(y > 0.7).astype(int)]).mask(X.index % 10 == 0)
+    model = classifier(cv=StratifiedKFold(4)).fit(X, labels)
+    assert sorted(model.out_of_fold_.index) == list(labels.dropna().index)
 
 
 def test_splits_that_leak_are_refused(regressor, curved):

@@ -75,6 +75,12 @@ def column_or_values(frame: pd.DataFrame, given: Any) -> Any:
     return frame.iloc[:, names.index(find_column(names, given))]
 
 
+def for_stratifying(y: Any) -> Any:
+    """A splitter refuses blank labels. Those rows are left out afterwards, so a neighbour's will do."""
+    labels = pd.Series(_labels(y, classify=True))
+    return labels.ffill().bfill().infer_objects() if labels.hasnans else y
+
+
 def _validated(dataset: Dataset, validation: Any) -> Dataset:
     if not (isinstance(validation, tuple | list) and len(validation) == 2):
         raise InputError(f"validation must be a pair (X, y), not {type(validation).__name__}.")

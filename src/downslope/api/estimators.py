@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from downslope import storage
-from downslope.api.arguments import as_frame, column_or_values, dataset_from, is_frame
+from downslope.api.arguments import as_frame, column_or_values, dataset_from, for_stratifying, is_frame
 from downslope.api.reportable import Reportable
 from downslope.api.results import cv_results, out_of_fold
 from downslope.errors import DownslopeWarning, InputError
@@ -132,7 +132,8 @@ class _Net(Reportable, BaseEstimator):
         if self.cv is not None and validation is not None:
             raise InputError("Give either cv or validation: the validation rows take the place of the folds.")
         if self.cv is not None and options.folds is None:
-            splitting = given_split(dataset, check_cv(self.cv).split(frame, y, groups), len(frame))
+            pairs = check_cv(self.cv).split(frame, for_stratifying(y) if classify else y, groups)
+            splitting = given_split(dataset, pairs, len(frame))
         record = fit_table(dataset, options, splitting, began=began)
 
         self._adopt(record)

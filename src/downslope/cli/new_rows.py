@@ -20,9 +20,9 @@ def read_for(record: Any, data: Path, reading: Reading, targets: tuple[Column, .
             tell(note)
     for column in targets:
         table.require_clean(column.name)
-    used = [repr(table.column(column.name).name) for column in known]
+    used = {table.column(column.name).name for column in known}
     for finding in table.findings:
-        if any(name in finding.message for name in used) or finding.kind == "short_rows":
+        if used.intersection(finding.columns) or finding.kind == "short_rows":
             show_warning(str(finding))
     return table
 

@@ -60,8 +60,8 @@ def _points(inputs: Table, columns: Sequence[Column], outputs: Table, target: Co
             f"A line needs at least 2 points, but there {'is 1' if len(y) else 'are none'} with both x and y."
         )
     axes = tuple(Axis.over(column, cells) for column, cells in zip(columns, x.T, strict=True))
-    used = [repr(column.name) for column in (*columns, target)]
-    findings = tuple(finding for finding in inputs.findings if any(name in finding.message for name in used))
+    used = {column.name for column in (*columns, target)}
+    findings = tuple(finding for finding in inputs.findings if used.intersection(finding.columns))
     return Points(to_numbers(x, axes), y, axes, target, inputs.source, notes, findings)
 
 
@@ -71,7 +71,7 @@ def _require_numbers(table: Table, column: Column, is_input: bool) -> None:
     if column.kind == "number" or (is_input and (column.kind == "date" or two_labels)):
         return
     for finding in table.findings:
-        if finding.kind == "mixed_column" and finding.message.startswith(f"Column {column.name!r}"):
+        if finding.kind == "mixed_column" and column.name in finding.columns:
             raise InputError(str(finding))
     cells = tuple(repr(str(cell)) for cell in table.frame[column.name].dropna().unique()[:3])
     raise InputError(

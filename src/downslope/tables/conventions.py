@@ -71,10 +71,12 @@ def _question(column: Column, doubtful: str) -> Finding:
             f"Column {column.name!r} is ambiguous: all its dates, such as {quoted(doubtful)}, "
             "can be read in more than one order of day, month and year.",
             "Say which with --date-order dmy, mdy or ymd (date_order= in read_table).",
+            columns=(column.name,),
         )
     return Finding(
         "ambiguous_column",
         f"Column {column.name!r} is ambiguous: in {quoted(doubtful)}, the mark can be a decimal mark "
         "or a thousands separator.",
         "Name the decimal mark with --decimal . or --decimal , (decimal= in read_table).",
+        columns=(column.name,),
     )

@@ -43,6 +43,7 @@ def missing_codes(table: Table) -> Iterator[Finding]:
             f"{code} looks like a code for a missing value: it fills {sum(counts.values()):,} cells "
             f"of {names}{more}, apart from the other values. It was read as a number.",
             f"If it means missing, add --missing {code} (missing= in read_table).",
+            columns=tuple(counts),
         )
 
 

@@ -62,4 +62,5 @@ def stray_finding(column: Column, cells: tuple[str, ...]) -> Finding:
         "stray_cells",
         f"Column {column.name!r} holds {column.kind}s{unit}, except for {some_of(cells)}.",
         "Correct such cells, or declare them with --missing.",
+        columns=(column.name,),
     )

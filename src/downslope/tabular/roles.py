@@ -116,7 +116,7 @@ def _target(table: Table, roles: Roles) -> tuple[Target, list[str]]:
     numeric_only = task == "regression" or len(columns) > 1
     for column in columns:
         for finding in table.findings if task != "classification" else ():
-            if finding.kind == "mixed_column" and repr(column.name) in finding.message:
+            if finding.kind == "mixed_column" and column.name in finding.columns:
                 raise InputError(f"{finding} If they are labels, add --task classification.")
         if column.kind not in (("number",) if numeric_only else ("number", "category")):
             wanted = "numbers" if numeric_only else "numbers, or labels that repeat"
