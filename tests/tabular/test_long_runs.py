@@ -82,6 +82,15 @@ def test_checkpoints_resume_to_the_same_model_and_never_mix(regressor, curved, t
         np.testing.assert_array_equal(reused.predict(X), regressor(**settings).fit(X, target).predict(X))
 
 
+def test_a_pack_that_was_saved_in_part_resumes_to_the_same_model(classifier, curved, tmp_path):
+    X, y = curved()
+    model = classifier(hidden=[(4,), (8,), (16,)], checkpoint=tmp_path)
+    unbroken = model.fit(X, y > 0.7).cv_results_["mean_test_score"]
+    min(tmp_path.iterdir()).unlink()
+    np.testing.assert_array_equal(model.fit(X, y > 0.7).cv_results_["mean_test_score"], unbroken)
+    assert model.record_.notes[-1].startswith(("Took 13", "Took 12"))  # of 4 packs of 3, and 4 baselines
+
+
 @pytest.mark.parametrize(("accelerator", "members"), [(False, 4), (True, 8 * 4)])
 def test_packs_agree_with_single_networks(regressor, curved, monkeypatch, accelerator, members):
     X, y = curved()

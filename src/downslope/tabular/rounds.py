@@ -39,9 +39,8 @@ class Rounds:
         essential: Collection[Job] = (),
     ) -> None:
         """Start the jobs in order. One whose deadline has passed is skipped, unless it is essential."""
-        waiting = deque(
-            packs(self.study, [job for job in jobs if not self._resume(job)], self.workers.together)
-        )
+        new = packs(self.study, [job for job in jobs if job not in self.trials], self.workers.together)
+        waiting = deque(pack for pack in new if not self._resume(pack))
         running: dict[Future[list[Trial]], list[Job]] = {}
         while waiting or running:
             while waiting and len(running) < self.workers.slots:
@@ -65,8 +64,11 @@ class Rounds:
                 min((done + self.skipped) / self.planned, 1), f"{status}: {done} of {self.planned} fits"
             )
 
-    def _resume(self, job: Job) -> bool:
-        if self.checkpoints and (trial := self.checkpoints.load(job)):
-            self.trials[job] = trial
-            self.resumed += 1
-        return job in self.trials
+    def _resume(self, pack: Sequence[Job]) -> bool:
+        """All of a pack or none, since a smaller pack would round differently."""
+        saved = {job: trial for job in pack if self.checkpoints and (trial := self.checkpoints.load(job))}
+        if len(saved) < len(pack):
+            return False
+        self.trials |= saved
+        self.resumed += len(pack)
+        return True
