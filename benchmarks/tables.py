@@ -9,6 +9,7 @@ its second, with another seed, is "warm". Imports are not timed. Ratios are to t
 import argparse
 import multiprocessing
 import resource
+import sys
 import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -143,7 +144,10 @@ def apart(function, *arguments):
 def compare(names, source, count):
     """A contestant named as `peer:1` makes only that many passes."""
     runs = [(*name.split(":"), count)[:2] for name in names]
-    results = pd.concat(apart(passes, name, source, int(times)) for name, times in runs)
+    results = pd.DataFrame()
+    for name, times in runs:
+        results = pd.concat([results, apart(passes, name, source, int(times))])
+        print(totals(results).tail(1).to_string(header=False), file=sys.stderr)  # some take half an hour
     by_table = results.groupby(["table", "contestant"], sort=False)
     errors = by_table.error.agg(gmean).unstack(sort=False)
     show(errors.div(errors.iloc[:, 0], axis=0).assign(**{errors.columns[0]: errors.iloc[:, 0]}))
