@@ -6,15 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from downslope import NetRegressor
 from downslope.api.arguments import dataset_from
-from downslope.tabular.encoder import Encoder
-from downslope.tabular.screening import screen
+from downslope.tabular.encoder import Encoder, Scheme
 
 
 def encoded(X, bins):
-    rows = np.arange(len(X))
+    rows, scheme = np.arange(len(X)), Scheme(bins or 0, linear=bins is None)
     data = dataset_from(X, np.sin(rows), False, None, None, None, None)
-    encoding, emphasis = Encoder(data.rows, rows, data.inputs.raw_levels, rows, classes=0).fit([bins])[bins]
+    encoding, emphasis = Encoder(data.rows, rows, data.inputs.raw_levels, rows, classes=0).fit([scheme])[
+        scheme
+    ]
     return encoding.features(encoding.standardise(data.rows.raw)), emphasis
 
 
@@ -47,16 +49,20 @@ def test_bins_rise_between_quartiles():
 
 
 @pytest.mark.parametrize(
-    ("effect", "idle_gain"),
-    [
-        (lambda x: x[0] + x[1] ** 2, (0, 0.01)),
-        (lambda x: x[0] * x[1], (0.1, 0.2)),
-        (lambda x: x.sum(axis=0), (0.5, 1)),
-    ],
-    ids=["a few columns", "only jointly", "every column"],
+    ("effect", "screening", "most_error"),
+    [(lambda x: x[0] + x[1] * x[2], "mild", 0.5), (lambda x: np.sin(2 * x[0]) + x[1], "strict", 0.27)],
+    ids=["two columns matter only jointly", "two columns matter alone"],
 )
-def test_idle_columns_of_a_wide_table_keep_more_say_the_likelier_they_are_to_matter(effect, idle_gain):
-    numbers = np.random.default_rng(0).normal(size=(100, 3000))
-    signal = effect(numbers)[:, None]
-    gains, _ = screen(numbers, (signal - signal.mean()) / signal.std())
-    assert idle_gain[0] < np.median(gains) < idle_gain[1]
+def test_on_a_wide_table_the_race_finds_how_hard_to_screen(effect, screening, most_error):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1600, 70))
+    y = effect(X.T) + rng.normal(0, 0.2, 1600)
+    model = NetRegressor(cv=3).fit(X[:600], y[:600])
+    assert model.best_params_["screening"] == screening
+    assert np.std(model.predict(X[600:]) - y[600:]) < most_error
+
+
+def test_strict_screening_of_pure_noise_leaves_a_constant(regressor):
+    rng = np.random.default_rng(0)
+    model = regressor(screening="strict").fit(rng.normal(size=(200, 70)), rng.normal(size=200))
+    assert np.ptp(model.predict(rng.normal(size=(100, 70)))) < 1e-6

@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, StratifiedK
 
 from downslope import InputError
 from downslope.api.arguments import dataset_from
-from downslope.tabular.encoder import Encoder
+from downslope.tabular.encoder import Encoder, Scheme
 from downslope.tabular.ensemble import map_arrays
 from downslope.tabular.folds import split
 
@@ -67,8 +67,11 @@ def test_held_out_rows_do_not_touch_a_folds_encoding():
     data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)]), rng.normal(size=400))
     raw, actual = data.rows.raw.copy(), data.rows.actual.copy()
     raw[300:], actual[300:] = [1e6, np.nan, 3], 99
+    scheme = Scheme(bins=8)
     encodings = [
-        Encoder(rows, np.arange(300), data.inputs.raw_levels, np.arange(400), classes=0).fit([8])[8][0]
+        Encoder(rows, np.arange(300), data.inputs.raw_levels, np.arange(400), classes=0).fit([scheme])[
+            scheme
+        ][0]
         for rows in (data.rows, replace(data.rows, raw=raw, actual=actual))
     ]
     assert encodings[0].level_means

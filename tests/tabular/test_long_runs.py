@@ -91,6 +91,13 @@ def test_a_pack_that_was_saved_in_part_resumes_to_the_same_model(classifier, cur
     assert model.record_.notes[-1].startswith(("Took 13", "Took 12"))  # of 4 packs of 3, and 4 baselines
 
 
+def test_a_network_trained_in_another_pack_is_not_resumed(regressor, curved, tmp_path):
+    X, y = curved()
+    regressor(learning_rate=[0.02, 50], steps=1600, checkpoint=tmp_path).fit(X, y)
+    fresh, reused = (regressor(learning_rate=[0.02], steps=1600, checkpoint=at) for at in (None, tmp_path))
+    np.testing.assert_array_equal(reused.fit(X, y).predict(X), fresh.fit(X, y).predict(X))
+
+
 @pytest.mark.parametrize(("accelerator", "members"), [(False, 4), (True, 8 * 4)])
 def test_packs_agree_with_single_networks(regressor, curved, monkeypatch, accelerator, members):
     X, y = curved()

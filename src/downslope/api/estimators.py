@@ -36,6 +36,7 @@ class _Net(Reportable, BaseEstimator):
     optimizer : "sgd", "momentum", "nesterov", "rmsprop" or "adam"
     schedule : "constant", "linear", "cosine", "inverse_time" or "plateau"
     bins : quantile bins for each numeric column; 0 feeds numbers in plain
+    screening : with over 64 numeric columns, "mild" turns down those that seem idle and "strict" drops them
     steps, batch_size : the most updates of one network, and the rows in each
     cv : a number of folds, a scikit-learn splitter, or (train, test) index pairs
     restarts : networks for each fold, from different starting weights, averaged
@@ -46,7 +47,7 @@ class _Net(Reportable, BaseEstimator):
     time_limit : seconds for the whole of `fit`
     checkpoint : a folder in which finished work is kept for a rerun
     scheduler : the address of a Dask scheduler to train on
-    n_jobs : networks trained at once; None fills every core
+    n_jobs : threads that train; None fills every core
     random_state : a seed; None draws a fresh one
 
     Attributes
@@ -71,6 +72,7 @@ class _Net(Reportable, BaseEstimator):
         momentum: Any = None,
         schedule: Any = None,
         bins: Any = None,
+        screening: Any = None,
         steps: Any = None,
         batch_size: Any = None,
         cv: Any = None,
@@ -93,6 +95,7 @@ class _Net(Reportable, BaseEstimator):
         self.momentum = momentum
         self.schedule = schedule
         self.bins = bins
+        self.screening = screening
         self.steps = steps
         self.batch_size = batch_size
         self.cv = cv

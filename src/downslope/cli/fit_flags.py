@@ -12,7 +12,8 @@ from downslope.errors import InputError
 if TYPE_CHECKING:
     from downslope.tabular.options import Options
 
-KINDS: dict[str, type] = {"optimizer": str, "schedule": str, "bins": int, "steps": int, "batch_size": int}
+WORDS = "optimizer", "schedule", "screening"
+COUNTS = "bins", "steps", "batch_size"
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True, allow_leading_hyphen=False)]
 
@@ -55,6 +56,8 @@ class Network:
     """The share of hidden units left out of each step."""
     bins: Several = None
     """Quantile bins for each number; 0 feeds numbers in plain."""
+    screening: Several = None
+    """With over 64 numeric columns, mild turns down those that seem idle, and strict leaves them out."""
     steps: Several = None
     """The most updates of one network."""
     batch_size: Several = None
@@ -114,7 +117,7 @@ def search_options(network: Network, search: Search, reserved_seconds: float) ->
 
 def _values(name: str, words: list[str]) -> Any:
     """One value, or a list to search."""
-    kind = KINDS.get(name, float)
+    kind = str if name in WORDS else int if name in COUNTS else float
     flag = f"--{name.replace('_', '-')}"
     for word in words if name != "hidden" else ():
         if re.fullmatch(r"\d+,\d+", word):

@@ -1,5 +1,6 @@
 """A pack: runs of one shape, stacked along a member axis and advanced by one compiled program."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -58,8 +59,9 @@ class Pack:
         orders = Orders(counts, np.zeros(shape, self.dtype), np.zeros(shape, self.dtype))
         for member, count in enumerate(counts):
             orders.rates[member, :count], orders.averaging[member, :count] = rates[member], averaging[member]
-        # Members with the same `draw` get the same batches, as they would alone. The largest count is kept.
-        wanted = {self.runs[member].draw: int(counts[member]) for member in np.argsort(counts)}
+        wanted: Counter[Callable[[int], Tree] | None] = Counter()
+        for run, some in zip(self.runs, rates, strict=True):  # those with one `draw` get the same batches
+            wanted[run.draw] = max(wanted[run.draw], len(some))
         batches = {draw: self._batches(draw, count) for draw, count in wanted.items()}
         feed = Feed(self.data, _stack([batches[run.draw] for run in self.fed]))
         return self.state, self.knobs, orders, feed

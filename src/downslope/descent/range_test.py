@@ -17,10 +17,10 @@ def range_test(
     """Uses the program that trains a pack of `members`, and changes nothing but `run.draw`'s position."""
     rates = np.geomspace(low, high, steps)
     pack = Pack(problem, [replace(run, settings=replace(run.settings, tolerance=None))] * members)
-    chunks = []
+    chunks, idlers = [], [np.zeros(0)] * (members - 1)
     for start in range(0, steps, problem.chunk):
         some = rates[start : start + problem.chunk]
-        orders = [some, *[some[:0]] * (members - 1)]
+        orders = [some, *idlers]
         (_, trace), *_ = pack.advance(orders, [np.zeros_like(each) for each in orders])
         chunks.append(trace.losses[: len(some)].astype(float))
     losses = np.concatenate(chunks)

@@ -19,12 +19,15 @@ from downslope.descent.settings import (
     check_share,
 )
 from downslope.errors import InputError
-from downslope.tabular.screening import WIDE
+from downslope.tabular.encoder import Scheme
+from downslope.tabular.screening import SCREENINGS, WIDE
 
 MOST_CANDIDATES = 2_000
 MOST_RAMPS = 1_024  # over all columns
 MANY_ROWS = 50_000
 CHUNK_STEPS = 64  # the most in one call to a compiled program
+
+WORDS = {"optimizer": OPTIMIZERS, "schedule": SCHEDULES, "screening": SCREENINGS}
 
 # Multiples of Adam's rate that suit each optimizer, on standardised inputs and targets.
 RATE_SCALE = {"adam": 1.0, "rmsprop": 0.5, "sgd": 6.0, "momentum": 2.0, "nesterov": 2.0}
@@ -42,15 +45,15 @@ class Candidate:
     optimizer: str = "adam"
     momentum: float = DEFAULT_MOMENTUM["adam"]
     schedule: str = "linear"
+    screening: str = "mild"
 
     @property
     def is_linear(self) -> bool:
         return not self.hidden and not self.bins
 
     @property
-    def binning(self) -> int | None:
-        """Which of a fold's encodings it uses."""
-        return None if self.is_linear else self.bins
+    def scheme(self) -> Scheme:
+        return Scheme(self.bins, self.is_linear, strict=self.screening == "strict")
 
     def params(self) -> dict[str, Any]:
         """As the estimators' parameters."""
@@ -65,6 +68,7 @@ class Candidate:
         parts += [f"{self.optimizer} optimizer"] if self.optimizer != "adam" else []
         parts += [f"momentum {self.momentum:g}"] if self.momentum != DEFAULT_MOMENTUM[self.optimizer] else []
         parts += [f"{self.schedule} schedule"] if self.schedule != "linear" else []
+        parts += ["strict screening"] if self.screening == "strict" else []
         return ", ".join([*parts, f"{self.bins} bins" if self.bins else "no bins", f"{self.steps:,} steps"])
 
 
@@ -81,6 +85,7 @@ class Recipe:
     dropout: float
     bins: int
     length: float  # steps, as a multiple of the square root of the rows
+    screening: str = "mild"
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,15 @@ class Effort:
 # Tables want different things, so the recipes differ as much as good ones can.
 BALANCED = Recipe(hidden=(32, 64), learning_rate=0.025, weight_decay=0.06, dropout=0.0, bins=32, length=20)
 SMOOTH = Recipe(hidden=(64, 80), learning_rate=0.02, weight_decay=0.06, dropout=0.05, bins=10, length=18)
-DETAILED = Recipe(hidden=(32, 64), learning_rate=0.02, weight_decay=0.03, dropout=0.0, bins=64, length=26)
+DETAILED = Recipe(
+    hidden=(32, 64),
+    learning_rate=0.02,
+    weight_decay=0.03,
+    dropout=0.0,
+    bins=64,
+    length=26,
+    screening="strict",
+)
 THRIFTY = replace(BALANCED, learning_rate=0.04, bins=12, length=7)
 THOROUGH = (
     replace(BALANCED, hidden=(64, 64), length=40),
@@ -165,6 +178,7 @@ def sized(recipe: Recipe, rows: int, numbers: int, given: Mapping[str, Any]) -> 
         steps=max(round(recipe.length * reach / CHUNK_STEPS), 3) * CHUNK_STEPS,
         batch_size=64 if rows < 2_000 else 128 if rows < 10_000 else 256,
         momentum=DEFAULT_MOMENTUM[optimizer],
+        screening=recipe.screening if numbers > WIDE else "mild",
     )
     return replace(candidate, **given)
 
@@ -192,8 +206,8 @@ def _checked(name: str, value: Any) -> Any:
             for size in sizes:
                 check_count("Each hidden size", size)
             return tuple(map(int, sizes))
-        case "optimizer" | "schedule":
-            check_choice(name, value, OPTIMIZERS if name == "optimizer" else SCHEDULES)
+        case "optimizer" | "schedule" | "screening":
+            check_choice(name, value, WORDS[name])
             return str(value)
         case "bins" | "steps" | "batch_size":
             check_count(name, value, least=0 if name == "bins" else 1)

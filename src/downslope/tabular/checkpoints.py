@@ -1,6 +1,7 @@
 """Finished jobs on disk, so that a search that was killed can go on where it was."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,16 +34,17 @@ class Checkpoints:
             self.digest.update(repr(array.shape).encode())
             self.digest.update(np.ascontiguousarray(array).data)
 
-    def load(self, job: Job) -> Trial | None:
-        with suppress(InputError):  # absent or damaged: the job runs again
-            return storage.load(self._path(job), KIND, Trial)
+    def load(self, pack: Sequence[Job]) -> list[Trial] | None:
+        with suppress(InputError):  # absent or damaged: the pack runs again
+            return [storage.load(self._path(pack, job), KIND, Trial) for job in pack]
         return None
 
-    def save(self, job: Job, trial: Trial) -> None:
-        if not trial.cut_short:
-            storage.save(self._path(job), KIND, trial)
+    def save(self, pack: Sequence[Job], trials: Sequence[Trial]) -> None:
+        for job, trial in zip(pack, trials, strict=True):
+            if not trial.cut_short:
+                storage.save(self._path(pack, job), KIND, trial)
 
-    def _path(self, job: Job) -> Path:
+    def _path(self, pack: Sequence[Job], job: Job) -> Path:
         digest = self.digest.copy()
-        digest.update(repr(job).encode())
+        digest.update(repr((*pack, job)).encode())
         return self.folder / f"{digest.hexdigest()[:32]}.trial"

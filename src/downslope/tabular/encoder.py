@@ -29,6 +29,14 @@ class Emphasis(NamedTuple):
     variance: float  # summed over the features, after the gain
 
 
+class Scheme(NamedTuple):
+    """What a candidate asks of an encoding."""
+
+    bins: int
+    linear: bool = False  # leave outliers as they are, and screen nothing
+    strict: bool = False  # of a wide table's numbers, keep only those with a clear effect
+
+
 Encoded = tuple[Encoding, Emphasis]
 
 
@@ -42,8 +50,7 @@ class Encoder:
     units: np.ndarray
     classes: int
 
-    def fit(self, bins: Iterable[int | None]) -> dict[int | None, Encoded]:
-        """An encoding for each number of bins. None is the linear one, which leaves outliers as they are."""
+    def fit(self, schemes: Iterable[Scheme]) -> dict[Scheme, Encoded]:
         signal, weights = self._signal()
         means = tuple(
             level_coding.level_means(self.rows.raw[self.train, column], signal, weights, self.levels[column])
@@ -53,8 +60,7 @@ class Encoder:
         sample = np.random.default_rng(0).permutation(len(self.train))[:size]
         wide = np.concatenate([self.rows.raw[self.train[sample]].T, self._cross_fitted()[:, sample]])
         is_number = np.r_[self.levels == 0, np.ones(len(wide) - len(self.levels), bool)]
-        gains, binned = np.ones(len(wide)), is_number.copy()
-        gains[is_number], binned[is_number] = screen(wide[is_number], signal[sample])
+        screened = screen(wide, is_number, signal[sample])
 
         ordered = np.sort(np.ascontiguousarray(wide), axis=1)  # blanks go last
         centre, inverse_scale = _robust_scaling(ordered)
@@ -67,14 +73,16 @@ class Encoder:
             standard = standardised(ordered, *scaling)
             return scaling, standard, plain_ramps(standard, is_number)
 
-        def encoded(bins: int | None) -> Encoded:
-            scaling, standard, ramps = unbinned(0 if bins is None else SOFTNESS)
-            if bins:
-                ramps = Ramps.joined(ramps, bin_ramps(standard, np.flatnonzero(binned), bins))
-            basis, emphasis = _emphasised(ramps, np.ones_like(gains) if bins is None else gains)
-            return Encoding(self.large, means, *scaling, basis, *target_scaling), emphasis
-
-        return {each: encoded(each) for each in bins}
+        fitted = {}
+        for scheme in schemes:
+            scaling, standard, ramps = unbinned(0 if scheme.linear else SOFTNESS)
+            if scheme.bins:
+                ramps = Ramps.joined(ramps, bin_ramps(standard, np.flatnonzero(screened.binned), scheme.bins))
+            if scheme.strict:
+                ramps = ramps.only(screened.clear[ramps.source.astype(int)])
+            basis, emphasis = _emphasised(ramps, np.ones(len(wide)) if scheme.linear else screened.gains)
+            fitted[scheme] = Encoding(self.large, means, *scaling, basis, *target_scaling), emphasis
+        return fitted
 
     def training_table(self, encoding: Encoding, width: int) -> np.ndarray:
         """(training rows, width) standardised, with level means that have not seen their own row."""

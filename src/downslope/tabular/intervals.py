@@ -7,14 +7,14 @@ import numpy as np
 
 from downslope.errors import InputError
 from downslope.tabular.dataset import Rows
-from downslope.tabular.encoder import Encoder
+from downslope.tabular.encoder import Encoder, Scheme
 from downslope.tabular.ensemble import Network
 from downslope.tabular.placement import MOST_LEVELS
 from downslope.tabular.ridge import ridge
 
 MOST_ROWS = 5_000
 MOST_COLUMNS = 16
-BINS = 4
+SCHEME = Scheme(bins=4)
 FLOOR = 0.25  # of the mean error is added before taking logarithms, so that exact hits do not dominate
 
 
@@ -52,7 +52,7 @@ def fit_noise(held_out: Rows, predicted: np.ndarray, levels: np.ndarray, importa
     encoder = Encoder(
         Rows(clues, logs, ones, everyone), everyone, np.r_[levels[columns], 0], everyone, classes=0
     )
-    encoding, emphasis = encoder.fit([BINS])[BINS]
+    encoding, emphasis = encoder.fit([SCHEME])[SCHEME]
     standard = (logs - encoding.target_centre) / encoding.target_scale
     fit = ridge(encoding.features(encoding.standardise(clues)), emphasis, standard, ones)
     expected = np.exp(encoding.in_target_units(fit.left_out))

@@ -36,6 +36,9 @@ class Ramps(NamedTuple):
         table = np.concatenate(groups, axis=1)
         return cls(*table[:, np.argsort(table[0], kind="stable")])
 
+    def only(self, kept: np.ndarray) -> "Ramps":
+        return Ramps(*(field[kept] for field in self))
+
 
 def plain_ramps(ordered: np.ndarray, is_number: np.ndarray) -> Ramps:
     """A flag for each column's blanks, then the number itself or a mark for each common level."""
@@ -51,21 +54,22 @@ def plain_ramps(ordered: np.ndarray, is_number: np.ndarray) -> Ramps:
 def bin_ramps(ordered: np.ndarray, columns: np.ndarray, bins: int) -> Ramps:
     """A ramp across each quantile bin of these columns. A blank takes each ramp's mean."""
     columns = columns[ordered[columns, 0] < REAL]
-    edges, below, totals = np.zeros((3, len(columns), bins + 1))
+    edges, up_to, totals = np.zeros((3, len(columns), bins + 1))  # the count and sum of values up to an edge
     for place, column in enumerate(columns):
         values = ordered[column, : ordered[column].searchsorted(np.float32(REAL))]
         edges[place] = quantiles = _edges(values, bins)
-        below[place] = counts = values.searchsorted(quantiles, side="right")
+        up_to[place] = counts = values.searchsorted(quantiles, side="right")
         totals[place] = values.cumsum(dtype=float)[counts - 1]
 
-    widths, middle, present = np.diff(edges), (edges[:, 1:] + edges[:, :-1]) / 2, below[:, -1:]
+    widths, middle, present = np.diff(edges), (edges[:, 1:] + edges[:, :-1]) / 2, up_to[:, -1:]
     slope = 2 / np.maximum(widths, 1e-9)
-    # Rows below a bin sit at -1, and rows above it at 1; the running total gives those inside.
-    inside = (np.diff(totals) - np.diff(below) * middle) * slope
-    mean = (inside + present - below[:, 1:] - below[:, :-1]) / present
-    distinct = np.count_nonzero(widths, axis=1, keepdims=True)
+    # Rows under a bin sit at -1, and rows over it at 1; the running total gives the sum of those inside.
+    under, over = up_to[:, :-1], present - up_to[:, 1:]
+    inside = (np.diff(totals) - np.diff(up_to) * middle) * slope
+    mean = (over - under + inside) / present
+    cut = np.count_nonzero(widths, axis=1, keepdims=True)  # bins, which ties make fewer
     # More bins ask for more detail, so they also get more say beside the plain number.
-    gain = max(bins, 16) / 20 / np.sqrt(np.maximum(distinct, 4))
+    gain = max(bins, 16) / 20 / np.sqrt(np.maximum(cut, 4))
     every = Ramps.of(
         source=columns[:, None],
         middle=middle,
@@ -76,8 +80,7 @@ def bin_ramps(ordered: np.ndarray, columns: np.ndarray, bins: int) -> Ramps:
         variance=1 - mean**2,
         gain=gain,
     )
-    kept = (widths > 0) & (distinct > 1)  # a lone bin would repeat the number itself
-    return Ramps(*(field[kept] for field in every))
+    return every.only((widths > 0) & (cut > 1))  # a lone bin would repeat the number itself
 
 
 def _edges(values: np.ndarray, bins: int) -> np.ndarray:

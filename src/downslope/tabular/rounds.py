@@ -51,11 +51,10 @@ class Rounds:
                 else:
                     self.skipped += len(pack)
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-                pack = running.pop(future)
-                for job, trial in zip(pack, future.result(), strict=True):
-                    self.trials[job], self.pack_sizes[job] = trial, len(pack)
-                    if self.checkpoints:
-                        self.checkpoints.save(job, trial)
+                pack, trials = running.pop(future), future.result()
+                self._keep(pack, trials)
+                if self.checkpoints:
+                    self.checkpoints.save(pack, trials)
             if self.stop.is_set() and not self.workers.hear_stop:
                 self.skipped += sum(map(len, [*waiting, *running.values()]))
                 return
@@ -64,11 +63,13 @@ class Rounds:
                 min((done + self.skipped) / self.planned, 1), f"{status}: {done} of {self.planned} fits"
             )
 
+    def _keep(self, pack: Sequence[Job], trials: Sequence[Trial]) -> None:
+        self.trials.update(zip(pack, trials, strict=True))
+        self.pack_sizes.update(dict.fromkeys(pack, len(pack)))
+
     def _resume(self, pack: Sequence[Job]) -> bool:
-        """All of a pack or none, since a smaller pack would round differently."""
-        saved = {job: trial for job in pack if self.checkpoints and (trial := self.checkpoints.load(job))}
-        if len(saved) < len(pack):
-            return False
-        self.trials |= saved
-        self.resumed += len(pack)
-        return True
+        if self.checkpoints and (trials := self.checkpoints.load(pack)):
+            self._keep(pack, trials)
+            self.resumed += len(pack)
+            return True
+        return False

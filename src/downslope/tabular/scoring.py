@@ -90,6 +90,6 @@ def _fold_scores(dataset: Dataset, found: Found, predicted: np.ndarray) -> np.nd
 
 
 def _weights(study: Study, candidate: Candidate) -> int:
-    encoding, emphasis = study.encodings[candidate.binning][0]
+    encoding, emphasis = study.encodings[candidate.scheme][0]
     sizes = np.array([np.count_nonzero(emphasis.gain), *candidate.hidden, encoding.target_scale.size])
     return int((sizes[:-1] + 1) @ sizes[1:])

@@ -1,25 +1,37 @@
 """Wide tables: among hundreds of columns a network fits the idle ones' noise before it finds the others."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+SCREENINGS = ("mild", "strict")  # turn idle columns down, or leave them out
 WIDE = 64  # numeric columns; up to here, all are treated alike
 MOST_BINNED = 48
 SLICES = 6
 CHANCE = 2.5  # an idle column's F statistic passes this about three times in a hundred
-# Columns that seem idle may matter jointly, so together they keep the say of this many columns:
-IDLE_SAY_ALONE, IDLE_SAY_BESIDE_CLEAR = 2.0, 0.005
+CLEAR = 5.0  # and this about once in ten thousand
+IDLE_VARIANCE = 2.0  # all idle columns together keep the say of this many, since some may matter jointly
 
 
-def screen(numbers: np.ndarray, signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each of (columns, rows), a gain from 0 to 1 and whether it gets bins. `signal` is standardised."""
-    if len(numbers) <= WIDE:
-        return np.ones(len(numbers)), np.ones(len(numbers), bool)
-    evidence = np.array([_f_statistic(column, signal) for column in numbers])
-    clear = evidence > max(2 * CHANCE, np.sort(evidence)[-MOST_BINNED - 1])
-    idle_say = IDLE_SAY_BESIDE_CLEAR if clear.any() else IDLE_SAY_ALONE
-    # Where most columns show an effect, the others probably have one too.
-    least = max(np.sqrt(idle_say / len(numbers)), np.mean(evidence > CHANCE) ** 2)
-    return np.maximum(1 - CHANCE / np.maximum(evidence, CHANCE), least), clear
+class Screen(NamedTuple):
+    """Each is (columns,)."""
+
+    gains: np.ndarray  # from 0 to 1
+    clear: np.ndarray  # whether the column has an effect beyond doubt
+    binned: np.ndarray
+
+
+def screen(wide: np.ndarray, is_number: np.ndarray, signal: np.ndarray) -> Screen:
+    """Judges the numbers among (columns, rows), and lets categories pass. `signal` is standardised."""
+    numbers = np.flatnonzero(is_number)
+    verdict = Screen(np.ones(len(wide)), np.ones(len(wide), bool), is_number.copy())
+    if len(numbers) > WIDE:
+        evidence = np.array([_f_statistic(wide[column], signal) for column in numbers])
+        least = np.sqrt(IDLE_VARIANCE / len(numbers))
+        verdict.gains[numbers] = np.maximum(1 - CHANCE / np.maximum(evidence, CHANCE), least)
+        verdict.clear[numbers] = evidence > CLEAR
+        verdict.binned[numbers] = evidence > max(CLEAR, np.sort(evidence)[-MOST_BINNED - 1])
+    return verdict
 
 
 def _f_statistic(column: np.ndarray, signal: np.ndarray) -> float:

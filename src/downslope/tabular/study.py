@@ -12,7 +12,7 @@ from downslope.history import History
 from downslope.tabular.candidates import CHUNK_STEPS, EFFORTS, Candidate
 from downslope.tabular.cores import cores
 from downslope.tabular.dataset import Dataset, Rows
-from downslope.tabular.encoder import Emphasis, Encoded, Encoder, mean_and_scale
+from downslope.tabular.encoder import Emphasis, Encoded, Encoder, Scheme, mean_and_scale
 from downslope.tabular.ensemble import Network
 from downslope.tabular.folds import Fold, Splitting
 from downslope.tabular.network import Basis
@@ -23,7 +23,7 @@ SMALL_CELLS = 2**18
 
 
 class Job(NamedTuple):
-    """One network to train. Its result depends on nothing but this and the study."""
+    """One network to train. Its result depends on nothing but the study and the jobs of its pack."""
 
     candidate: Candidate
     fold: int
@@ -46,7 +46,7 @@ class Study:
     units: np.ndarray
     classes: int
     folds: tuple[Fold, ...]  # the last holds nothing out, if the final model is to be refitted
-    encodings: dict[int | None, list[Encoded]]  # by Candidate.binning, then by fold
+    encodings: dict[Scheme, list[Encoded]]  # by fold
     baseline: Candidate  # the linear one
     seed: int
     early_stopping: bool
@@ -66,7 +66,7 @@ class Study:
         return Encoder(self.rows, self.folds[fold].train, self.levels, self.units, self.classes)
 
     def encoded(self, job: Job) -> Encoded:
-        return self.encodings[job.candidate.binning][job.fold]
+        return self.encodings[job.candidate.scheme][job.fold]
 
     @cached_property
     def units_of_target(self) -> tuple[np.ndarray, np.ndarray]:
@@ -112,10 +112,10 @@ def prepare(
         closest_checks=CHUNK_STEPS if thrifty else CHUNK_STEPS // 2,
         dropout=any(candidate.dropout for candidate in candidates),
     )
-    binnings = {candidate.binning for candidate in candidates}
+    schemes = {candidate.scheme for candidate in candidates}
     with ThreadPoolExecutor(1 if study.is_small else cores(options.jobs)) as pool:
-        by_fold = list(pool.map(lambda fold: study.encoder(fold).fit(binnings), range(len(folds))))
-    return replace(study, encodings={each: _padded(fold[each] for fold in by_fold) for each in binnings})
+        by_fold = list(pool.map(lambda fold: study.encoder(fold).fit(schemes), range(len(folds))))
+    return replace(study, encodings={each: _padded(fold[each] for fold in by_fold) for each in schemes})
 
 
 def bucket(size: int, least: int) -> int:

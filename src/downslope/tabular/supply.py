@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from downslope.tabular.encoder import Scheme
 from downslope.tabular.study import Job, Study, bucket
 from downslope.tabular.target import class_shares
 from downslope.tabular.trainable import Batch, Constants
@@ -17,21 +18,21 @@ class Needs(NamedTuple):
 
     fold: int
     restart: int
-    binning: int | None
+    scheme: Scheme
     batch_size: int
     dropout: float
 
     @classmethod
     def of(cls, job: Job) -> "Needs":
         each = job.candidate
-        return cls(job.fold, job.restart, each.binning, each.batch_size, each.dropout)
+        return cls(job.fold, job.restart, each.scheme, each.batch_size, each.dropout)
 
 
 class Supply:
     def __init__(self, study: Study, needs: Needs) -> None:
         self.study, fold = study, study.folds[needs.fold]
         self.rng = np.random.default_rng([study.seed, needs.fold, needs.restart])
-        self.encoding, self.emphasis = encoding, emphasis = study.encodings[needs.binning][needs.fold]
+        self.encoding, self.emphasis = encoding, emphasis = study.encodings[needs.scheme][needs.fold]
         self.constants = Constants(encoding.basis, emphasis.mean, emphasis.gain, np.float32(needs.dropout))
 
         # Padding lets small tables share programs; a large one would pay for it in memory.

@@ -43,17 +43,20 @@ def packs(study: Study, jobs: Sequence[Job], together: bool) -> list[list[Job]]:
     for job in jobs:
         each, features = job.candidate, len(study.encoded(job)[1].gain)
         shape = padded(each.hidden), features, each.batch_size, each.optimizer, each.is_linear
-        groups.setdefault((shape, together or _company_on_cpu(study, job)), []).append(job)
+        groups.setdefault((shape, None if together else _company_on_cpu(study, job)), []).append(job)
     most = max(PACK_CELLS // study.rows.raw.size, 1) if together else MOST_ON_CPU
     return [alike[start : start + most] for alike in groups.values() for start in range(0, len(alike), most)]
 
 
 def _company_on_cpu(study: Study, job: Job) -> Hashable:
-    """For a tiny network a call costs as much as its arithmetic, so several share one, and its batches."""
-    if not study.is_small or sum(padded(job.candidate.hidden)) > TINY_UNITS:
-        return job
+    """For a tiny network a call costs as much as its arithmetic, so several share one.
+
+    Jobs with equal answers may be packed: a fold's tiny candidates, or the baselines of all the folds.
+    """
+    if not study.is_small or sum(padded(job.candidate.hidden)) > TINY_UNITS or _has_closed_form(study, job):
+        return job  # alone
     if job.candidate == study.baseline:
-        return job if _has_closed_form(study, job) else study.baseline
+        return study.baseline
     return Needs.of(job), job.candidate.steps
 
 

@@ -117,6 +117,7 @@ def _settings(tried: Tried) -> dict[str, str]:
         "Decay": number(candidate.weight_decay, 3),
         "Dropout": number(candidate.dropout),
         "Bins": str(candidate.bins),
+        "Screening": candidate.screening,
         "Optimizer": candidate.optimizer,
         "Momentum": number(candidate.momentum),
         "Schedule": candidate.schedule,
