@@ -80,19 +80,21 @@ def advance_pack(
     """
     step = partial(_step, problem, optimizer, layout)
     start = Member(state, jax.vmap(partial(_blank_trace, problem))(state.weights), orders.count == 0)
-    lone, shared = len(state.weights) == 1, all(len(leaf) == 1 for leaf in jax.tree.leaves(feed))
-    feed = _first(feed) if shared else feed
-    if lone:  # needs neither the axis nor the masks
-        start, knobs, orders = _first((start, knobs, orders))
-    else:
-        step = jax.vmap(partial(_unless_finished, step), in_axes=(None, 0, 0, 0, None if shared else 0))
+    if len(state.weights) == 1:  # a lone member needs neither the axis nor the masks
+        end = _until_finished(step, *_first((start, knobs, orders, feed)))
+        return jax.tree.map(lambda leaf: leaf[None], (end.state, end.trace))
+    shared = all(len(leaf) == 1 for leaf in jax.tree.leaves(feed))
+    step_all = jax.vmap(partial(_unless_finished, step), in_axes=(None, 0, 0, 0, None if shared else 0))
+    end = _until_finished(step_all, start, knobs, orders, _first(feed) if shared else feed)
+    return end.state, end.trace
 
-    _, end = jax.lax.while_loop(
-        lambda loop: ~loop[1].finished.all(),
-        lambda loop: (loop[0] + 1, step(*loop, knobs, orders, feed)),
-        (jnp.int32(0), start),
-    )
-    return jax.tree.map(lambda leaf: leaf[None] if lone else leaf, (end.state, end.trace))
+
+def _until_finished(step: Callable[..., Member], start: Member, *given: Tree) -> Member:
+    def go_on(loop: tuple[Array, Member]) -> tuple[Array, Member]:
+        i, member = loop
+        return i + 1, step(i, member, *given)
+
+    return jax.lax.while_loop(lambda loop: ~loop[1].finished.all(), go_on, (jnp.int32(0), start))[1]
 
 
 def _first(stacked: Tree) -> Tree:
