@@ -14,8 +14,8 @@ from downslope.descent import programs
 from downslope.tabular import fit, learner, search, selection, target, trainable
 
 
-def no_linear_blend(*arguments, extras, plan=fit._plan):
-    return plan(*arguments, extras=())
+def no_fallback(*arguments, fallbacks, plan=fit._plan):
+    return plan(*arguments, fallbacks=())
 
 
 def no_average(self, run=learner.Learner.run):
@@ -31,7 +31,7 @@ ABLATIONS = {
     "no bins": ({"bins": 0}, []),
     "no early stopping": ({"early_stopping": False}, []),
     "no weight average": ({}, [(learner.Learner, "run", no_average)]),
-    "no linear blend": ({}, [(fit, "_plan", no_linear_blend)]),
+    "no linear fallback": ({}, [(fit, "_plan", no_fallback)]),
     "no calibration": (
         {},
         [(target, "SOFTENING", 1.0), (search, "SOFTENING", 1.0), (selection, "SHARPNESSES", np.ones(1))],

@@ -9,7 +9,6 @@ its second, with another seed, is "warm". Imports are not timed. Ratios are to t
 import argparse
 import multiprocessing
 import resource
-import sys
 import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -39,7 +38,7 @@ def is_named(name, table):
 
 def accuracy(options):
     names = options.contestants or ["catboost", "downslope", "downslope-fast", "downslope-best"]
-    results = compare(names, partial(cases, options.folder, in_accuracy_suite, options.split), options.passes)
+    results = compare(names, partial(cases, options.folder, in_accuracy_suite, options.split), options)
     if "downslope" in names:
         ours = (
             results[results.contestant == "downslope"]
@@ -56,7 +55,7 @@ def hidden(options):
     compare(
         ["grid-hidden", "downslope-hidden"],
         partial(cases, options.folder, is_mid_sized, options.split),
-        options.passes,
+        options,
     )
 
 
@@ -141,13 +140,13 @@ def apart(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
-def compare(names, source, count):
+def compare(names, source, options):
     """A contestant named as `peer:1` makes only that many passes."""
-    runs = [(*name.split(":"), count)[:2] for name in names]
     results = pd.DataFrame()
-    for name, times in runs:
+    for name, times in [(*name.split(":"), options.passes)[:2] for name in names]:
         results = pd.concat([results, apart(passes, name, source, int(times))])
-        print(totals(results).tail(1).to_string(header=False), file=sys.stderr)  # some take half an hour
+        if options.save:
+            results.to_csv(options.save, index=False)
     by_table = results.groupby(["table", "contestant"], sort=False)
     errors = by_table.error.agg(gmean).unstack(sort=False)
     show(errors.div(errors.iloc[:, 0], axis=0).assign(**{errors.columns[0]: errors.iloc[:, 0]}))
@@ -200,6 +199,7 @@ if __name__ == "__main__":
     parser.add_argument("--split", type=int, default=0, help="seed of the train/test split")
     parser.add_argument("--passes", type=int, default=2)
     parser.add_argument("--picture", help="where to draw error against time")
+    parser.add_argument("--save", help="a CSV for every fit of a comparison, written as contestants finish")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in given.parts:

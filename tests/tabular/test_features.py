@@ -62,6 +62,14 @@ def test_on_a_wide_table_the_race_finds_how_hard_to_screen(effect, screening, mo
     assert np.std(model.predict(X[600:]) - y[600:]) < most_error
 
 
+def test_the_linear_baseline_takes_the_place_of_networks_that_it_beats():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 70))
+    model = NetRegressor(cv=10, effort="fast").fit(X, X.sum(axis=1))
+    assert "The final model is linear" in model.summary()
+    np.testing.assert_allclose(model.predict(X[:5] * 2), X[:5].sum(axis=1) * 2, atol=0.01)
+
+
 def test_strict_screening_of_pure_noise_leaves_a_constant(regressor):
     rng = np.random.default_rng(0)
     model = regressor(screening="strict").fit(rng.normal(size=(200, 70)), rng.normal(size=200))

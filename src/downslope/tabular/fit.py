@@ -47,7 +47,7 @@ def fit_table(
     with single_threaded_blas():
         splitting = splitting or split(dataset, options.folds, EFFORTS[options.effort].folds, options.seed)
         baseline = sized(LINEAR, len(dataset), 0, {})
-        plan = _plan(dataset, splitting, options, extras=() if options.choices.values else (baseline,))
+        plan = _plan(dataset, splitting, options, fallbacks=() if options.choices.values else (baseline,))
         check_memory(dataset, splitting, plan, cores(options.jobs))
         study = prepare(dataset, splitting, plan.candidates, baseline, options)
         checkpoints = None if options.checkpoint is None else Checkpoints(options.checkpoint, study)
@@ -60,14 +60,14 @@ def fit_table(
             return _record(dataset, options, splitting, plan, rounds, search(plan, rounds, deadline), began)
 
 
-def _plan(dataset: Dataset, splitting: Splitting, options: Options, extras: tuple[Candidate, ...]) -> Plan:
+def _plan(dataset: Dataset, splitting: Splitting, options: Options, fallbacks: tuple[Candidate, ...]) -> Plan:
     effort, folds = EFFORTS[options.effort], len(splitting.folds)
     candidates = options.choices.candidates(effort, len(dataset), int(np.sum(dataset.inputs.raw_levels == 0)))
     race_folds = effort.race_length([len(fold.held_out) for fold in splitting.folds])
     restarts = options.restarts or (LONE_FOLD_RESTARTS if folds == 1 else 1)
     if options.choices.is_grid or effort.survivors >= len(candidates):
-        return Plan(candidates, folds, folds, len(candidates), restarts, extras)
-    return Plan(candidates, folds, race_folds, effort.survivors, restarts, extras)
+        return Plan(candidates, folds, folds, len(candidates), restarts, fallbacks)
+    return Plan(candidates, folds, race_folds, effort.survivors, restarts, fallbacks)
 
 
 def _record(

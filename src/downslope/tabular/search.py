@@ -26,7 +26,9 @@ class Plan:
     race_folds: int
     survivors: int
     restarts: int
-    extras: tuple[Candidate, ...]  # the linear baseline, when it may join the blend
+    fallbacks: tuple[
+        Candidate, ...
+    ]  # the linear baseline, when it may take the place of networks that it beats
 
     @property
     def raced(self) -> bool:
@@ -78,7 +80,7 @@ def search(plan: Plan, rounds: Rounds, deadline: float) -> Found:
     trials = _usable(rounds.trials, keep_folds=race_folds)
     folds = _comparable([baseline, *finalists], trials, range(plan.folds))[1]
     jury = _jury(study, folds, [*entrants, baseline], trials, [fold for fold in race_folds if fold in folds])
-    choice = jury.choose([*finalists, *plan.extras])
+    choice = jury.choose(finalists, plan.fallbacks)
 
     members = {each: [trial for fold in folds for trial in trials[each][fold]] for each in choice.shares}
     refits = _refit(plan, rounds, choice, deadline) if must_refit else {}
@@ -91,7 +93,7 @@ def search(plan: Plan, rounds: Rounds, deadline: float) -> Found:
         max(choice.sharpness, min(choice.sharpness / SOFTENING, 1)) if len(folds) > 1 else choice.sharpness
     )
     ensemble = Ensemble(tuple(committees), bool(study.classes), sharpness)
-    judged = jury.judge(entrants, plan.survivors, plan.extras)
+    judged = jury.judge(entrants, plan.survivors, plan.fallbacks)
     return Found(jury, trials, finalists, choice, *judged, ensemble, refitted=bool(refits))
 
 

@@ -5,7 +5,7 @@ have it: their race winners, their stopping points, their blend. Those predictio
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,17 +55,24 @@ class Jury:
         weights = (self.weights * (self.in_race & votes)).astype(np.float32)
         return sorted(entrants, key=lambda each: np.min(self._curve(each, weights)))[:keep]
 
-    def choose(self, finalists: Sequence[Candidate], votes: np.ndarray | bool = True) -> Choice:
+    def choose(
+        self, finalists: Sequence[Candidate], fallbacks: Sequence[Candidate], votes: np.ndarray | bool = True
+    ) -> Choice:
+        """The best blend of the finalists, unless one of the fallbacks does better alone."""
         weights = (self.weights * votes).astype(np.float32)
         checks = {each: self._check(each, weights) for each in self.predictions}
-        voters = np.flatnonzero(np.logical_and.reduce([self.covers[each] for each in finalists]) & votes)
+        covered = np.logical_and.reduce([self.covers[each] for each in (*finalists, *fallbacks)])
+        voters = np.flatnonzero(covered & votes)
         if not len(voters):
             return Choice(checks, {finalists[0]: 1.0}, 1.0)
-        shares = self._blend(finalists, checks, voters)
-        return Choice(checks, shares, self._sharpness(Choice(checks, shares, 1.0), voters))
+        options = [self._blend(finalists, checks, voters), *({each: 1.0} for each in fallbacks)]
+        best = min(
+            (Choice(checks, shares, 1.0) for shares in options), key=lambda each: self._loss(each, voters)
+        )
+        return replace(best, sharpness=self._sharpness(best, voters))
 
     def judge(
-        self, entrants: Sequence[Candidate], keep: int, extras: Sequence[Candidate]
+        self, entrants: Sequence[Candidate], keep: int, fallbacks: Sequence[Candidate]
     ) -> tuple[np.ndarray, dict[Candidate, np.ndarray]]:
         """The whole procedure's prediction for each entry, and each candidate's (NaN if it did not run)."""
         blended = np.zeros(self.shape)
@@ -73,7 +80,7 @@ class Jury:
         for part in np.unique(self.parts):
             votes, entries = self.parts != part, np.flatnonzero(self.parts == part)
             present = [each for each in entrants if self.covers[each][entries].all()]
-            choice = self.choose([*self.race(present, keep, votes), *extras], votes)
+            choice = self.choose(self.race(present, keep, votes), fallbacks, votes)
             blended[entries] = self._predict(choice, entries)
             for each, predicted in alone.items():
                 predicted[entries] = self._at(each, choice.checks[each], entries)
@@ -121,6 +128,11 @@ class Jury:
         )
         blend = sum(parts, np.zeros(()))
         return sharpened(blend, choice.sharpness) if self.study.classes else blend
+
+    def _loss(self, choice: Choice, voters: np.ndarray) -> float:
+        return np.min(
+            judged_losses(self._predict(choice, voters), self.actual[voters]) @ self.weights[voters]
+        )
 
     def _blend(
         self, finalists: Sequence[Candidate], checks: dict[Candidate, int], voters: np.ndarray

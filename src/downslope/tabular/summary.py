@@ -70,7 +70,7 @@ def _choice(record: FittedTable) -> str:
         len(committee) for committee in record.ensemble.committees if len(committee.networks.layers) > 1
     )
     used = [each for each in record.tried if each.share]
-    linear = 1 - sum(each.share for each in used)
+    linear = 1 - sum(each.share for each in used)  # a saved model may hold a part share
     if not networks:
         return f"{chosen} The final model is linear, since no network improved on that."
     final = (
