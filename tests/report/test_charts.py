@@ -58,7 +58,7 @@ def test_the_headline_r_squared_matches_scikit_learn(regressor):
 def test_the_boundary_encloses_the_points_of_its_class(classifier):
     axes, record = axes_of(classifier.record_, "boundary"), classifier.record_
     regions = [each.get_paths()[0] for each in axes.collections if each.filled]
-    points = np.random.default_rng(0).uniform(-1, 1, (200, 2))
+    points = np.random.default_rng(0).uniform(-1, 1, (4000, 2))
     predicted = record.predict_matrix(points).argmax(axis=1)
     for place, region in enumerate(regions):
         rings = [type(region)(ring).contains_points(points) for ring in region.to_polygons()]

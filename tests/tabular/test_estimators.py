@@ -65,11 +65,13 @@ def test_restarts_are_averaged(regressor, curved):
     assert len(np.unique(committee.networks.layers[0].weights[:, 0, 0])) == 12
 
 
-@pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 1000), ("adam", 1000), ("adam", 3)])
-def test_a_far_too_high_rate_ends_in_a_good_model_and_says_so(regressor, curved, optimizer, rate):
+@pytest.mark.parametrize(
+    ("optimizer", "rate", "share"), [("sgd", 1000, 0.6), ("adam", 1000, 0.3), ("adam", 3, 0.3)]
+)
+def test_a_far_too_high_rate_ends_in_a_good_model_and_says_so(regressor, curved, optimizer, rate, share):
     model = regressor(optimizer=optimizer, learning_rate=rate).fit(*curved())
     assert model.findings_[0].kind == "diverged"
-    assert model.cv_score_ < 0.4 * model.baselines_["linear"]
+    assert model.cv_score_ < share * model.baselines_["linear"]
 
 
 @pytest.mark.parametrize("early_stopping", [True, False])

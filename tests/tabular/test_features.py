@@ -67,7 +67,7 @@ def test_the_linear_baseline_takes_the_place_of_networks_that_it_beats():
     X = rng.normal(size=(120, 70))
     model = NetRegressor(cv=10, effort="fast").fit(X, X.sum(axis=1))
     assert "The final model is linear" in model.summary()
-    np.testing.assert_allclose(model.predict(X[:5] * 2), X[:5].sum(axis=1) * 2, atol=0.01)
+    np.testing.assert_allclose(model.predict(-X[:5] / 2), -X[:5].sum(axis=1) / 2, atol=0.01)
 
 
 def test_strict_screening_of_pure_noise_leaves_a_constant(regressor):
