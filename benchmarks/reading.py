@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from downslope.tables import read_table, to_matrix, type_frame
+from downslope.reading import read_table, to_matrix, type_frame
 
 REPEATS = 3
 

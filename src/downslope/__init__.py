@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from downslope.errors import DownslopeWarning, InputError
     from downslope.findings import Finding
     from downslope.history import History
-    from downslope.tables import read_table
+    from downslope.reading import read_table
 
 __version__ = "0.1.0"
 
@@ -47,7 +47,7 @@ _HOMES = {
     "errors": ("DownslopeWarning", "InputError"),
     "findings": ("Finding",),
     "history": ("History",),
-    "tables": ("read_table",),
+    "reading": ("read_table",),
 }
 
 

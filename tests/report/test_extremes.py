@@ -8,8 +8,8 @@ import pytest
 
 import downslope
 from downslope.diagnosis import Curves, Diagnosis
+from downslope.reading import Column
 from downslope.sequences.record import Clip
-from downslope.tables import Column
 from downslope.tabular.inputs import Inputs
 from downslope.tabular.record import Effect, Explanation
 

@@ -12,8 +12,8 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from downslope.errors import InputError
-from downslope.tables import Column, find_column, to_matrix, type_frame
-from downslope.tables.arrays import as_pandas
+from downslope.reading import Column, find_column, to_matrix, type_frame
+from downslope.reading.schema.arrays import as_pandas
 from downslope.tabular.dataset import Dataset, build_dataset, checked_weights, with_validation
 from downslope.tabular.roles import group_numbers, times_of
 from downslope.tabular.target import Target

@@ -85,7 +85,7 @@ def _preload_report() -> None:
 
 
 def _dataset(data: Path, columns: Columns, validation: Path | None, reading: Reading) -> "Dataset":
-    from downslope.tables import load_table
+    from downslope.reading import load_table
     from downslope.tabular.dataset import with_class_weights
     from downslope.tabular.roles import Roles, dataset_of
 

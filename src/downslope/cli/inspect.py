@@ -7,7 +7,7 @@ from downslope.cli.output import print_findings, print_json, print_paragraph
 from downslope.cli.reading import Reading
 
 if TYPE_CHECKING:
-    from downslope.tables import Column, Table
+    from downslope.reading import Column, Table
 
 LEVELS_SHOWN = 4
 LONGEST_LABEL = 20
@@ -27,7 +27,7 @@ def inspect(
     data
         A CSV or other delimited text, a workbook or a Parquet file, or - for standard input.
     """
-    from downslope.tables import load_table
+    from downslope.reading import load_table
 
     table = load_table(data, reading.options(), needed=())
     columns = [_summary(table, column) for column in table.columns]

@@ -78,7 +78,7 @@ def line(
     from downslope import storage
     from downslope.lines.points import points_of_table
     from downslope.lines.record import KIND, LineSettings
-    from downslope.tables import load_table
+    from downslope.reading import load_table
 
     settings = LineSettings(
         degree,

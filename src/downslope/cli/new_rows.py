@@ -6,8 +6,8 @@ from typing import Any
 from downslope.cli.output import show_warning, tell
 from downslope.cli.reading import Reading
 from downslope.errors import InputError
-from downslope.tables import Column, Table, load_table
-from downslope.tables.names import numbered_names
+from downslope.reading import Column, Table, load_table
+from downslope.reading.schema.names import numbered_names
 
 
 def read_for(record: Any, data: Path, reading: Reading, targets: tuple[Column, ...] = ()) -> Table:

@@ -37,7 +37,7 @@ def predict(
     from downslope import storage
     from downslope.api.loading import load_record
     from downslope.cli.new_rows import read_for
-    from downslope.tables import write_csv
+    from downslope.reading import write_csv
 
     if storage.kind_of(model) == "sequence":
         raise InputError(f"{model} is a model of text or audio. Use `downslope generate` with it.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from downslope.tables import ReadOptions
+from downslope.reading import ReadOptions
 
 
 @Parameter(name="*", group="Reading")

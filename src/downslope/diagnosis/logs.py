@@ -13,8 +13,8 @@ import pandas as pd
 
 from downslope.diagnosis.curves import Curves
 from downslope.errors import InputError
-from downslope.tables import ReadOptions, find_column, limits, load_table
-from downslope.tables.cells import some_of
+from downslope.reading import ReadOptions, find_column, limits, load_table
+from downslope.reading.schema.cells import some_of
 
 LOSS_WORDS = {"loss", "losses", "cost", "nll", "objective", "mse", "entropy", "error"}
 VALIDATION_WORDS = {"val", "valid", "validation", "eval", "dev", "test"}

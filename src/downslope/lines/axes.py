@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
-from downslope.tables import Column, to_matrix
-from downslope.tables.arrays import as_pandas
+from downslope.reading import Column, to_matrix
+from downslope.reading.schema.arrays import as_pandas
 
 DAY = 86_400.0
 CALENDAR = (-62_135_596_800.0, 253_402_214_400.0)  # years 1 to 9999, in seconds from 1970

@@ -9,8 +9,8 @@ import numpy as np
 from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.lines.axes import Axis, as_frame, to_numbers
-from downslope.tables import Column, Table, to_matrix, type_frame
-from downslope.tables.cells import some_of
+from downslope.reading import Column, Table, to_matrix, type_frame
+from downslope.reading.schema.cells import some_of
 
 
 @dataclass(frozen=True)

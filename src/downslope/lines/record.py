@@ -16,7 +16,7 @@ from downslope.history import History
 from downslope.lines.axes import Axis, read_inputs
 from downslope.lines.forecast import Forecast, forecast
 from downslope.lines.trend import Trend
-from downslope.tables import Column, to_matrix
+from downslope.reading import Column, to_matrix
 
 KIND = "line"
 MOST_DEGREE = 20

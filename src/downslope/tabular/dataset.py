@@ -8,7 +8,7 @@ import numpy as np
 
 from downslope.errors import InputError
 from downslope.findings import Finding
-from downslope.tables import Table, to_matrix
+from downslope.reading import Table, to_matrix
 from downslope.tabular.inputs import Inputs
 from downslope.tabular.target import Target
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from downslope.errors import DownslopeWarning
-from downslope.tables import Column, to_matrix
+from downslope.reading import Column, to_matrix
 
 DAY = 86_400
 DAYS_IN_YEAR = 365.2425

@@ -8,7 +8,7 @@ import pandas as pd
 from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.history import History, RangeTest
-from downslope.tables import Column
+from downslope.reading import Column
 from downslope.tabular.candidates import Candidate
 from downslope.tabular.ensemble import Ensemble
 from downslope.tabular.inputs import Inputs

@@ -7,7 +7,7 @@ import pandas as pd
 
 from downslope.descent.settings import check_choice
 from downslope.errors import InputError
-from downslope.tables import Table, to_matrix
+from downslope.reading import Table, to_matrix
 from downslope.tabular.dataset import Dataset, build_dataset, checked_weights, with_validation
 from downslope.tabular.target import Label, Target
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from downslope.errors import InputError
-from downslope.tables import Column, to_matrix
+from downslope.reading import Column, to_matrix
 
 Task = Literal["regression", "classification"]
 Label = bool | int | float | str

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
+from downslope.reading import Column
 from downslope.report.page import Chart, Table
 from downslope.report.style import BLUE, SERIES, calendar, legend_name, name_rows
 from downslope.report.table.classes import class_names, second_class
 from downslope.report.text import count, label, number
-from downslope.tables import Column
 from downslope.tabular.inputs import DAY
 from downslope.tabular.record import Effect, FittedTable
 

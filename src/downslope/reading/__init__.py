@@ -1,0 +1,43 @@
+"""A file or dataframe becomes typed columns, with notes on how it was read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from downslope.reading.options import ReadOptions
+from downslope.reading.schema.column import Column
+from downslope.reading.schema.names import find_column
+
+if TYPE_CHECKING:
+    from downslope.reading.loading import load_table, read_table
+    from downslope.reading.schema.frames import type_frame
+    from downslope.reading.schema.matrix import to_matrix
+    from downslope.reading.schema.table import Table
+    from downslope.reading.writing import write_csv
+
+__all__ = [
+    "Column",
+    "ReadOptions",
+    "Table",
+    "find_column",
+    "load_table",
+    "read_table",
+    "to_matrix",
+    "type_frame",
+    "write_csv",
+]
+
+# These need pandas, so they load on first use and `--help` stays quick.
+_HOMES = {
+    "Table": "schema.table",
+    "load_table": "loading",
+    "read_table": "loading",
+    "to_matrix": "schema.matrix",
+    "type_frame": "schema.frames",
+    "write_csv": "writing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

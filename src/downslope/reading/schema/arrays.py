@@ -1,0 +1,111 @@
+"""Getting at the columns of pandas frames, other frames and NumPy arrays."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import narwhals
+import numpy as np
+import pandas as pd
+
+from downslope.errors import InputError
+from downslope.reading.schema.column import Column
+
+Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
+
+
+class Columns(NamedTuple):
+    """Any kind of frame, without the cost of converting it."""
+
+    headers: list[Any]
+    rows: pd.Index | np.ndarray
+    at: Callable[[int], Values]
+
+
+def open_columns(data: Any) -> Columns:
+    if isinstance(data, pd.DataFrame):
+        return Columns(data.columns.tolist(), data.index, partial(column_at, data))
+    if (frame := _other_frame(data)) is not None:
+        names = frame.columns
+        return Columns(names, np.arange(len(frame)), lambda at: _from_narwhals(frame.get_column(names[at])))
+    array = _two_dimensional(data)
+    return Columns(_array_names(array), np.arange(len(array)), array.T.__getitem__)
+
+
+def as_pandas(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    if (frame := _other_frame(data)) is not None:
+        labels = [
+            name for name, dtype in frame.schema.items() if dtype in (narwhals.Categorical, narwhals.Enum)
+        ]
+        columns = {series.name: _from_narwhals(series) for series in frame.iter_columns()}
+        return pd.DataFrame(columns | {name: pd.Categorical(columns[name]) for name in labels})
+    array = _two_dimensional(data)
+    return pd.DataFrame(array, columns=_array_names(array), copy=False)
+
+
+def _other_frame(data: Any) -> narwhals.DataFrame | None:
+    frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, narwhals.DataFrame) else None
+
+
+def _two_dimensional(data: Any) -> np.ndarray:
+    array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
+    if array.ndim != 2:
+        raise InputError(
+            f"Expected a dataframe or a 2-D array, but got {type(data).__name__} of shape {array.shape}."
+        )
+    return array
+
+
+def _array_names(array: np.ndarray) -> list[str]:
+    return [f"x{position}" for position in range(array.shape[1])]
+
+
+def _from_narwhals(series: narwhals.Series) -> np.ndarray:
+    dtype = series.dtype
+    if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    return np.fromiter(series.to_list(), dtype=object) if dtype.is_nested() else series.to_numpy()
+
+
+def columns_of(frame: pd.DataFrame) -> list[Values]:
+    return [column_at(frame, position) for position in range(frame.shape[1])]
+
+
+def column_at(frame: pd.DataFrame, position: int) -> Values:
+    """A column's array, to be read only."""
+    # The public way builds a Series for each column, which costs more than predicting a row.
+    if hasattr(frame, "_get_column_array"):
+        return frame._get_column_array(position)
+    series = frame.iloc[:, position]
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def native_values(name: str, values: Values, known: Column | None) -> np.ndarray | None:
+    """Numbers or dates that need no parsing, or None if the cells must be read as text."""
+    kind, wanted = values.dtype.kind, known.kind if known else None
+    if kind == "c":
+        raise InputError(f"Column {name!r} holds complex numbers. Split it into real and imaginary parts.")
+    if kind == "M" and wanted in (None, "date"):
+        if isinstance(values.dtype, np.dtype):
+            return np.asarray(values).astype("datetime64[us]")
+        return pd.to_datetime(values, utc=True).tz_localize(None).to_numpy().astype("datetime64[us]")
+    if wanted not in (None, "number"):
+        return None
+    if kind == "m":
+        return np.asarray(values) / np.timedelta64(1, "h")
+    if values.dtype == object and pd.api.types.infer_dtype(values) in ("floating", "mixed-integer-float"):
+        values, kind = np.where(pd.isna(values), np.nan, values).astype(float), "f"
+    if kind not in "iuf" and not (kind == "b" and wanted):
+        return None
+    if not isinstance(values, np.ndarray):
+        whole = kind == "i" and not values.isna().any()
+        values = values.to_numpy(np.int64) if whole else values.to_numpy(float, na_value=np.nan)
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        row = np.isinf(values).argmax()
+        raise InputError(
+            f"Column {name!r} holds infinity ({values[row]} in row {row}). Replace it with a number or NaN."
+        )
+    return values if values.dtype.kind in "iu" else values.astype(float, copy=False)

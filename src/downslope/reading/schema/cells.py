@@ -1,0 +1,96 @@
+"""A column as its distinct texts, so that each is parsed once however often it occurs."""
+
+import datetime
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from downslope.reading.schema.arrays import Values
+from downslope.reading.schema.labels import NO_VALUE, StoredNumber
+from downslope.reading.schema.numbers import Marks
+
+SAMPLE = 200
+CELLS_NAMED = 5
+LONGEST_QUOTE = 40
+
+
+@dataclass(frozen=True)
+class Cells:
+    texts: list[str]  # stripped; the last is "", where empty cells point
+    codes: np.ndarray  # (rows,) positions in texts
+
+    @classmethod
+    def of(cls, values: Values, marks: Marks) -> "Cells":
+        codes, distinct = _factorize(values)
+        texts = [value.strip() if type(value) is str else text_of(value) for value in distinct.tolist()]
+        if marks:
+            texts = ["" if text in marks else text for text in texts]
+        codes[codes < 0] = len(texts)
+        return cls([*texts, ""], codes)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The filled cells of evenly spaced rows."""
+        for codes in (self.codes[:: max(1, len(self.codes) // SAMPLE)].tolist(), range(len(self.texts))):
+            if sample := [self.texts[code] for code in codes if self.texts[code].lower() not in NO_VALUE]:
+                return sample[: 2 * SAMPLE]
+        return []
+
+    def unread(self, values: np.ndarray) -> np.ndarray:
+        """Which texts are filled, and yet gave none of these values."""
+        unread = np.isnan(values)
+        unread[unread] = [
+            self.texts[code].lower() not in NO_VALUE for code in np.flatnonzero(unread).tolist()
+        ]
+        return unread
+
+    def describe(self, chosen: np.ndarray, row_numbers: np.ndarray | pd.Index) -> tuple[str, ...]:
+        """Each cell that holds one of the chosen texts, with its row."""
+        rows = np.flatnonzero(chosen[self.codes])
+        places = zip(self.codes[rows].tolist(), row_numbers[rows].tolist(), strict=True)
+        return tuple(f"{quoted(self.texts[code])} in row {row}" for code, row in places)
+
+
+def _factorize(values: Values) -> tuple[np.ndarray, Values]:
+    if isinstance(values, pd.Categorical):
+        codes = values.codes.astype(np.intp)
+        if np.bincount(codes + 1, minlength=len(values.categories) + 1)[1:].all():
+            return codes, values.categories.array
+    try:
+        return pd.factorize(values)
+    except TypeError:  # lists and the like cannot be hashed
+        return pd.factorize(np.array([text_of(value) for value in values], dtype=object))
+
+
+def text_of(value: object) -> str:
+    """A cell of any type, as a file would spell it."""
+    if isinstance(value, str):
+        return str(value).strip()
+    if isinstance(value, bool | np.bool_):
+        return str(value)
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, int | np.integer):
+        return StoredNumber(value)
+    if isinstance(value, float | np.floating | Decimal):
+        return "" if value != value else StoredNumber(repr(float(value)).removesuffix(".0"))
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…")
+
+
+def some_of(cells: tuple[str, ...]) -> str:
+    more = f" and {len(cells) - CELLS_NAMED:,} more" if len(cells) > CELLS_NAMED else ""
+    return ", ".join(cells[:CELLS_NAMED]) + more

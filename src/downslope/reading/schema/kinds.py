@@ -1,0 +1,178 @@
+"""Deciding what one column holds, and reading it as that."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from downslope.findings import Finding
+from downslope.reading.schema.arrays import Values
+from downslope.reading.schema.cells import Cells, some_of
+from downslope.reading.schema.column import Column
+from downslope.reading.schema.dates import is_date, parse_dates
+from downslope.reading.schema.labels import BLANK, NO_LABEL, UNSEEN, choose_levels
+from downslope.reading.schema.names import named_like_counter, named_like_id
+from downslope.reading.schema.numbers import (
+    LARGEST_EXACT,
+    Marks,
+    common_unit,
+    is_currency,
+    parse_numbers,
+    unit_of,
+)
+
+STRAY_SHARE = 0.2  # of a column's filled cells; up to half if they are the same few texts
+FEW_STRAY_TEXTS = 5
+FEW_UNITS = 6  # more than this, and the letters are part of a code
+FEW_NUMBERS = 12  # 0, 1, 2 and a common "3+" are labels, not numbers with strays
+UNIQUE_SHARE = 0.9
+ROWS_TO_CALL_UNIQUE = 10
+
+_CODE = re.compile(r"0\d{2,}|\d{20,}")
+_INTEGER = re.compile(r"-?\d{0,19}")
+
+
+@dataclass(frozen=True)
+class Typed:
+    """One column, read."""
+
+    column: Column
+    values: Values
+    strays: tuple[str, ...] = ()
+    finding: Finding | None = None
+
+
+def first_guess(name: str, cells: Cells) -> Column:
+    """What a sample of the cells suggests. `read_new` checks it against them all."""
+    sample = Counter(cells.sample)
+    if not sample:
+        return Column(name, "number" if NO_LABEL.issuperset(cells.texts) else "category")
+    digits = [text for text in sample if re.search(r"\d", text)]
+    dates = [text for text in digits if is_date(text)]
+    units = {text: unit for text in digits if (unit := unit_of(text)) is not None}
+
+    def prevail(texts: Collection[str]) -> bool:
+        varied = len(texts) > FEW_NUMBERS and len(sample) - len(texts) <= FEW_STRAY_TEXTS
+        return varied or sum(sample[text] for text in texts) >= sample.total() / 2
+
+    if prevail(dates) and len(dates) >= 0.9 * len(units):  # 10.03.04 is a time too
+        return Column(name, "date")
+    if prevail(units) and len(set(units.values())) <= FEW_UNITS and not _are_codes(cells.texts):
+        return Column(name, "number", unit=common_unit(units.values()))
+    return Column(name, "category")
+
+
+def read_new(guess: Column, cells: Cells, rows: pd.Index) -> Typed:
+    if guess.kind == "category":
+        return _read_labels(guess, cells)
+    values = _parse(guess, cells.texts)
+    unread = cells.unread(values)
+    strays = cells.describe(unread, rows)
+    if not strays or _are_strays(cells.counts[unread], cells.counts[~np.isnan(values)]):
+        return _typed_values(guess, cells, values, strays)
+    finding = Finding(
+        "mixed_column",
+        f"Column {guess.name!r} mixes {guess.kind}s{f' in {guess.unit}' if guess.unit else ''} with other "
+        f"cells ({some_of(strays)}), so all of it was read as labels.",
+        f"If they are all {guess.kind}s, write them the same way, or declare the others with --missing.",
+        columns=(guess.name,),
+    )
+    return replace(_read_labels(guess, cells), finding=finding)
+
+
+def read_known(column: Column, cells: Cells, rows: pd.Index | np.ndarray) -> Typed:
+    if column.kind == "text":
+        return Typed(column, as_text(cells))
+    if column.kind == "category":
+        unseen = _counted(cells, [column.level_index.code(text) == UNSEEN for text in cells.texts])
+        levels = tuple(sorted({*column.levels, *choose_levels(unseen)}))
+        return _typed_labels(replace(column, levels=levels) if unseen else column, cells)
+    values = _parse(replace(column, unit=_unit_here(column, cells)), cells.texts)
+    return _typed_values(column, cells, values, cells.describe(cells.unread(values), rows))
+
+
+def _unit_here(column: Column, cells: Cells) -> str:
+    """The stored unit, unless these cells all leave it out, or add a currency to what had none."""
+    units = set(map(unit_of, cells.sample)) - {None, ""} if column.kind == "number" else set()
+    if len(units) == 1 and not column.unit and is_currency(unit := str(units.pop())):
+        return unit
+    return column.unit if units else ""
+
+
+def _parse(column: Column, texts: list[str]) -> np.ndarray:
+    if column.kind == "date":
+        return parse_dates(texts, column.date_order or "dmy")
+    return parse_numbers(texts, column.decimal or ".", column.unit)
+
+
+def as_text(cells: Cells) -> pd.api.extensions.ExtensionArray:
+    texts = np.array([None if text in NO_LABEL else text for text in cells.texts], dtype=object)
+    return pd.array(texts[cells.codes], dtype="str")
+
+
+def read_categories(column: Column, cells: Cells) -> Typed:
+    levels = choose_levels(_counted(cells, [True] * len(cells.texts)))
+    return _typed_labels(Column(column.name, "category", levels, missing=column.missing), cells)
+
+
+def counts_rows(name: str, values: np.ndarray) -> bool:
+    """Whether these numbers only name their rows. Without the name, 1, 2, 3 could be weeks."""
+    is_id = named_like_id(name)
+    if not (is_id or named_like_counter(name)) or len(values) < 2:
+        return False
+    ordered = np.sort(values)
+    if not ((ordered % 1 == 0).all() and (ordered[1:] > ordered[:-1]).all()):
+        return False
+    return is_id or bool(ordered[-1] - ordered[0] < 2 * len(values))
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """Digits with a leading zero, as in 007, or too many for any integer, are not quantities."""
+    return any(_CODE.fullmatch(text) for text in texts if text[:1] == "0" or len(text) > 19) and not any(
+        re.fullmatch(r"-?\d*[.,]\d+", text) for text in texts
+    )
+
+
+def _are_strays(unread: np.ndarray, read: np.ndarray) -> bool:
+    """Whether the unread texts are slips among values, from how often each text occurs."""
+    share = unread.sum() / (unread.sum() + read.sum())
+    if len(read) <= FEW_NUMBERS and unread.sum() > 2 and share > 0.02:
+        return False
+    return bool(share <= STRAY_SHARE or (share < 0.5 and len(unread) <= FEW_STRAY_TEXTS))
+
+
+def _typed_values(column: Column, cells: Cells, values: np.ndarray, strays: tuple[str, ...]) -> Typed:
+    if column.kind == "date":
+        return Typed(column, values[cells.codes], strays)
+    numbers = Marks(column.missing).blank(values)[cells.codes]
+    if np.abs(numbers).max(initial=0) >= LARGEST_EXACT and all(map(_INTEGER.fullmatch, cells.texts)):
+        # Long IDs would lose their last digits as floats.
+        exact = np.array([int(text or 0) for text in cells.texts])
+        return Typed(column, exact[cells.codes] if exact.dtype.kind == "i" else numbers, strays)
+    return Typed(column, numbers, strays)
+
+
+def _read_labels(guess: Column, cells: Cells) -> Typed:
+    filled = cells.counts[[text not in NO_LABEL for text in cells.texts]].sum()
+    enough = 2 if named_like_id(guess.name) else ROWS_TO_CALL_UNIQUE
+    if filled >= enough and len(set(cells.texts) - NO_LABEL) >= UNIQUE_SHARE * filled:
+        return Typed(Column(guess.name, "text", identifier=True, missing=guess.missing), as_text(cells))
+    return read_categories(guess, cells)
+
+
+def _typed_labels(column: Column, cells: Cells) -> Typed:
+    codes = np.array([column.level_index.code(text) for text in cells.texts], dtype=np.int32)
+    codes[codes == BLANK] = -1
+    categories = pd.Index(column.levels, dtype="str")
+    return Typed(column, pd.Categorical.from_codes(codes[cells.codes], categories, validate=False))
+
+
+def _counted(cells: Cells, chosen: list[bool]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for text, count, wanted in zip(cells.texts, cells.counts.tolist(), chosen, strict=True):
+        if wanted and count:
+            counts[str(text)] += count
+    return counts

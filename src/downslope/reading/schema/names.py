@@ -1,0 +1,92 @@
+"""Column names: tidying them, finding them, and what they say about a column."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from downslope.errors import InputError
+from downslope.reading.schema.column import Column
+from downslope.reading.schema.labels import fold, tidy
+
+NAMES_SHOWN = 12
+
+_ID = re.compile(r"(?i:unnamed: 0(\.\d)*|(.*[\W_])?(id|uuid)|id[\W_].*|row[\W_]?(id|names?))|.*[a-z](Id|ID)")
+_COUNTER = re.compile(
+    r"index|idx|level_0|instant|#|row|record|obs|serial|(no|nr)\.?"
+    r"|(row|record|obs|serial|s[rl]?)[\W_]*(no|nr|num|number|index)\.?",
+    re.IGNORECASE,
+)
+
+
+def find_column(names: Sequence[str], wanted: str) -> str:
+    """The name that `wanted` means: as written, in another case or spacing, or by position from 1."""
+    names, wanted = list(names), str(wanted)
+    if (name := match_name(names, wanted)) is not None:
+        return name
+    if wanted.strip().isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise no_such_column(names, wanted)
+
+
+def match_name(names: Sequence[str], wanted: str) -> str | None:
+    if wanted in names:
+        return wanted
+    for spelling in (tidy, fold):
+        matches = [name for name in names if spelling(name) == spelling(wanted)]
+        if len(matches) > 1:
+            raise InputError(f"{wanted!r} could be any of the columns {_listed(matches)}. Spell it exactly.")
+        if matches:
+            return matches[0]
+    return None
+
+
+def no_such_column(names: Sequence[str], wanted: str) -> InputError:
+    by_key = {fold(name): name for name in names}
+    close = [by_key[key] for key in get_close_matches(fold(wanted), by_key)]
+    hint = f"Did you mean {' or '.join(map(repr, close))}? " if close else ""
+    return InputError(f"There is no column {wanted!r}. {hint}The columns are {_listed(names)}.")
+
+
+def unique_names(headers: Iterable[object]) -> list[str]:
+    """Tidy names, with blanks and repeats named as pandas names them, so that its frames match our files."""
+    names = [tidy(str(header)) or f"Unnamed: {position}" for position, header in enumerate(headers)]
+    taken = set(names)
+    repeats: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name in repeats:
+            while names[position] in taken:
+                repeats[name] += 1
+                names[position] = f"{name}.{repeats[name]}"
+            taken.add(names[position])
+        repeats.setdefault(name, 0)
+    return names
+
+
+def numbered_names(count: int) -> list[str]:
+    return [f"column_{position}" for position in range(1, count + 1)]
+
+
+def is_numbered(name: str) -> bool:
+    return re.fullmatch(r"column_\d+", name) is not None
+
+
+def named_like_id(name: str) -> bool:
+    return _ID.fullmatch(name) is not None
+
+
+def named_like_counter(name: str) -> bool:
+    return _COUNTER.fullmatch(name) is not None
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(map(repr, names[:NAMES_SHOWN])) + more
+
+
+def match_known(names: Sequence[str], known: Sequence[Column]) -> dict[str, Column]:
+    """The stored columns that are present, by the name that each has here."""
+    exact = {column.name: column for column in known}
+    present = set(names)
+    loose = {fold(name): column for name, column in exact.items() if name not in present}
+    matches = ((name, exact.get(name) or (loose.get(fold(name)) if loose else None)) for name in names)
+    return {name: column for name, column in matches if column}

@@ -1,0 +1,54 @@
+import itertools
+
+import pandas as pd
+import pytest
+
+from downslope.reading import ReadOptions, load_table
+
+
+@pytest.fixture
+def save(tmp_path):
+    numbers = itertools.count()
+
+    def save(content, encoding="utf-8"):
+        path = tmp_path / f"table{next(numbers)}.csv"
+        path.write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def load(save):
+    def load(content, known=(), needed=None, ignored=(), **options):
+        return load_table(save(content), ReadOptions(**options), known=known, needed=needed, ignored=ignored)
+
+    return load
+
+
+@pytest.fixture
+def cells():
+    """A table's values by column, with None for a blank."""
+
+    def cells(table):
+        return {name: [None if pd.isna(cell) else cell for cell in table.frame[name]] for name in table.frame}
+
+    return cells
+
+
+@pytest.fixture
+def column(load, cells):
+    """The table, and its values, for these cells in a column named v beside a column of words."""
+
+    def column(*texts, **options):
+        table = load("k\tv\n" + "".join(f"key\t{text}\n" for text in texts), **options)
+        return table, cells(table)["v"]
+
+    return column
+
+
+@pytest.fixture
+def short_head(monkeypatch):
+    """Send small files down the path of large ones."""
+    for module in ("sources", "delimited"):
+        monkeypatch.setattr(f"downslope.reading.formats.{module}.HEAD_BYTES", 1500)
