@@ -1,15 +1,42 @@
-"""A finding: something that a person should know about a run, a table or a fit."""
+"""What a person should know about a run, a table or a fit."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+Kind = Literal[
+    Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_too_soon", "too_slow"],  # of a run
+    Literal["interrupted", "time_limit"],  # of a search
+    Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"],  # of a file
+    Literal["leak", "line_is_enough", "nothing_learned", "time_ordered", "worse_than_linear"],  # of a model
+    Literal["autocorrelated", "collinear", "curvature", "level_shift"],  # of a line
+    Literal["rare_letters"],  # of a sequence model
+]
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str  # a stable name for programs, such as "overfitting"
+    kind: Kind  # a stable name for programs
     message: str  # what happened, where, and on what evidence
     advice: str  # what to change
     step: int | None = None  # for a training run, the step that the message is about
-    columns: tuple[str, ...] = ()  # for a finding on how a table was read, the columns that it is about
+    columns: tuple[str, ...] = ()  # for a table, the columns that it is about
+    quote: str = ""  # the part of the message that repeats the table's cells
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind):
+            raise ValueError(f"{self.kind!r} is not a kind of finding: {', '.join(get_args(Kind))}.")
 
     def __str__(self) -> str:
         return f"{self.message} {self.advice}"
+
+
+@dataclass(frozen=True)
+class Note:
+    """A decision about a table that needs no action."""
+
+    text: str
+    drops_rows: bool = False
+    quote: str = ""  # the part of the text that repeats the table's cells
+
+    def __str__(self) -> str:
+        return self.text

@@ -43,7 +43,7 @@ def test_workbook(workbook, cells):
         "ok": ["True", "False", "True"],
     }
     assert table.strays == {"x": ("'<1' in row 6",)}
-    assert "above row 3" in table.notes[1]
+    assert "above row 3" in table.notes[1].text
     assert table.as_written().iloc[0].tolist() == ["1.234", "2024-01-02", "18:30:00", "007", "True"]
 
 

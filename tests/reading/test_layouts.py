@@ -86,7 +86,7 @@ def test_options_overrule_the_guesses(load, cells):
 
 
 def test_what_is_left_out_is_noted(load):
-    notes = " ".join(load("Sales\nx,y\n1,2\n\nx,y\n3,4\n5,6\nTotal,12\n").notes)
+    notes = " ".join(map(str, load("Sales\nx,y\n1,2\n\nx,y\n3,4\n5,6\nTotal,12\n").notes))
     for words in ("'Sales'", "1 empty row", "header in row 5", "row 8, which is not data: 'Total 12'"):
         assert words in notes
 

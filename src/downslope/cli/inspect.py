@@ -32,7 +32,7 @@ def inspect(
     table = load_table(data, reading.options(), needed=())
     columns = [_summary(table, column) for column in table.columns]
     if json:
-        account = {"notes": table.notes, "findings": table.findings}
+        account = {"notes": list(map(str, table.notes)), "findings": table.findings}
         print_json({"source": table.source, "rows": len(table.frame), "columns": columns, **account})
         return
     sizes = {"row": len(table.frame), "column": len(columns)}
@@ -47,7 +47,7 @@ def inspect(
         print(f"{name:<{width}}  {kind:<8}  {missing:>7}  {values}")
     print()
     for note in table.notes:
-        print_paragraph(note, bullet="- ")
+        print_paragraph(str(note), bullet="- ")
     print_findings(table.findings)
 
 

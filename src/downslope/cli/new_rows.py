@@ -16,8 +16,8 @@ def read_for(record: Any, data: Path, reading: Reading, targets: tuple[Column, .
     table = load_table(data, reading.options(), known=known, needed=[column.name for column in known])
     _check_width(record, table)
     for note in table.notes:
-        if note.startswith("Left out"):
-            tell(note)
+        if note.drops_rows:
+            tell(str(note))
     for column in targets:
         table.require_clean(column.name)
     used = {table.column(column.name).name for column in known}

@@ -50,7 +50,7 @@ def _points(inputs: Table, columns: Sequence[Column], outputs: Table, target: Co
     _require_numbers(outputs, target, is_input=False)
     x, y = to_matrix(inputs.frame, columns), to_matrix(outputs.frame, [target])[:, 0]
 
-    notes = inputs.notes
+    notes = tuple(map(str, inputs.notes))
     complete = ~(np.isnan(x).any(axis=1) | np.isnan(y))
     if not complete.all():
         x, y = x[complete], y[complete]

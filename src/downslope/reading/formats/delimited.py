@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from downslope.errors import InputError
+from downslope.findings import Note
 from downslope.reading import limits
 from downslope.reading.formats.parser import Parser
 from downslope.reading.formats.separators import NAMES, SPACE, choose_separator, split_rows
@@ -58,7 +59,7 @@ def _read(
 
     parser = Parser(content, source.name, separator, layout.start, width)
     separated = f", separated by {NAMES.get(separator, repr(separator))}" if width > 1 else ""
-    notes = (f"Read as {encoding} text{separated}.", *layout.notes(rows))
+    notes = (Note(f"Read as {encoding} text{separated}."), *layout.notes(rows))
     last = max((place for place, cell in enumerate(header or body[0]) if cell), default=0)
     if heads <= 1:
         cells = parser.read_text()

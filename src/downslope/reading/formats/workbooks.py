@@ -10,6 +10,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from downslope.errors import InputError
+from downslope.findings import Note
 from downslope.reading import limits
 from downslope.reading.layout.grid import Grid
 from downslope.reading.layout.header import TOP_ROWS, find_layout
@@ -44,7 +45,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions, known: Sequenc
     others = ", ".join(repr(name) for name in book.sheet_names if name != sheet.name)
     note = f"Read sheet {sheet.name!r}." + (f" --sheet chooses another: {others}." if others else "")
     header = None if layout.header is None else top[layout.header]
-    return Grid(cells, header, (note, *layout.notes(top, above)), lambda: cells.map(_shown))
+    return Grid(cells, header, (Note(note), *layout.notes(top, above)), lambda: cells.map(_shown))
 
 
 def _shown(cell: object) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
-from downslope.findings import Finding
+from downslope.findings import Finding, Note
 from downslope.reading.formats.separators import SPACE
 from downslope.reading.layout.header import is_value
 from downslope.reading.options import DecimalMark
@@ -30,14 +30,14 @@ _ROW_COUNT = re.compile(r"\(?[\d,.]+ (rows?|records?)\b.*", re.IGNORECASE)
 class Grid:
     cells: pd.DataFrame  # columns by position; the index holds the source's row numbers
     header: list[str] | None
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     reread: Callable[[], pd.DataFrame]  # the same cells, none of them parsed
     separator: str | None = None
     proven: DecimalMark | None = None  # the decimal mark of the columns that are already numbers
     short: tuple[int, ...] = ()  # the numbers of rows that end early
 
 
-def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
+def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[Note]]:
     """The data alone, and a note on each kind of row that was left out."""
     cells, header = grid.cells, grid.header
     columns = columns_of(cells)
@@ -47,11 +47,12 @@ def clear_clutter(grid: Grid, source: str) -> tuple[pd.DataFrame, list[str]]:
     remarks = _remarks(cells, sparse, repeats) if cells.shape[1] > 1 else set()
     remarks |= _footer(cells, empty | remarks)
 
-    notes = [f"Left out {len(empty):,} empty row{'s' * (len(empty) > 1)}."] if empty else []
-    notes += [f"Left out a repeat of the header in row {cells.index[row]}." for row in sorted(repeats)[:5]]
+    left_out = [f"{len(empty):,} empty row{'s' * (len(empty) > 1)}"] if empty else []
+    left_out += [f"a repeat of the header in row {cells.index[row]}" for row in sorted(repeats)[:5]]
+    notes = [Note(f"Left out {what}.", drops_rows=True) for what in left_out]
     for row in sorted(remarks)[:10]:
-        text = " ".join(filter(None, map(text_of, cells.iloc[row])))
-        notes.append(f"Left out row {cells.index[row]}, which is not data: {quoted(text)}.")
+        text = quoted(" ".join(filter(None, map(text_of, cells.iloc[row]))))
+        notes.append(Note(f"Left out row {cells.index[row]}, which is not data: {text}.", True, text))
     if clutter := empty | repeats | remarks:
         cells = cells.drop(index=cells.index[sorted(clutter)])
     if cells.empty:

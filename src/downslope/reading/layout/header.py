@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile, zip_longest
 
+from downslope.findings import Note
 from downslope.reading.options import ReadOptions
 from downslope.reading.schema.cells import quoted
 from downslope.reading.schema.column import Column
@@ -32,19 +33,15 @@ class Layout:
     header: int | None  # the position of the row of names
     start: int  # the position of the first row of data
 
-    def notes(self, rows: Sequence[Row], rows_above: int = 0) -> list[str]:
+    def notes(self, rows: Sequence[Row], rows_above: int = 0) -> Iterator[Note]:
         top = self.start if self.header is None else self.header
-        titles = [" ".join(filter(None, row)) for row in rows[:top] if any(row)]
-        notes = (
-            [f"Left out what stands above row {rows_above + top + 1}, starting with {quoted(titles[0])}."]
-            if titles
-            else []
-        )
+        if title := next((quoted(" ".join(filter(None, row))) for row in rows[:top] if any(row)), ""):
+            text = f"Left out what stands above row {rows_above + top + 1}, starting with {title}."
+            yield Note(text, drops_rows=True, quote=title)
         if self.header is None:
-            notes.append("There is no header, so the columns are named column_1, column_2 and so on.")
+            yield Note("There is no header, so the columns are named column_1, column_2 and so on.")
         elif self.start > self.header + 1:
-            notes.append(f"Left out row {rows_above + self.start}, which continues the header.")
-        return notes
+            yield Note(f"Left out row {rows_above + self.start}, which continues the header.", True)
 
 
 def is_value(text: str) -> bool:

@@ -72,6 +72,7 @@ def _question(column: Column, doubtful: str) -> Finding:
             "can be read in more than one order of day, month and year.",
             "Say which with --date-order dmy, mdy or ymd (date_order= in read_table).",
             columns=(column.name,),
+            quote=quoted(doubtful),
         )
     return Finding(
         "ambiguous_column",
@@ -79,4 +80,5 @@ def _question(column: Column, doubtful: str) -> Finding:
         "or a thousands separator.",
         "Name the decimal mark with --decimal . or --decimal , (decimal= in read_table).",
         columns=(column.name,),
+        quote=quoted(doubtful),
     )

@@ -79,6 +79,7 @@ def read_new(guess: Column, cells: Cells, rows: pd.Index) -> Typed:
         f"cells ({some_of(strays)}), so all of it was read as labels.",
         f"If they are all {guess.kind}s, write them the same way, or declare the others with --missing.",
         columns=(guess.name,),
+        quote=some_of(strays),
     )
     return replace(_read_labels(guess, cells), finding=finding)
 

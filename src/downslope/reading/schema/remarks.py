@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from downslope.findings import Finding
+from downslope.findings import Finding, Note
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.numbers import CLOCK
 from downslope.reading.schema.table import Table
@@ -16,7 +17,12 @@ _CODE = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-[19]|-?[78]{3,}|-3276[78]|32767
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def column_notes(columns: tuple[Column, ...]) -> Iterator[str]:
+def with_remarks(table: Table) -> Table:
+    notes, findings = map(Note, _column_notes(table.columns)), _missing_codes(table)
+    return replace(table, notes=(*table.notes, *notes), findings=(*table.findings, *findings))
+
+
+def _column_notes(columns: tuple[Column, ...]) -> Iterator[str]:
     if any(column.decimal == "," for column in columns):
         yield "The decimal mark is a comma."
     for column in columns:
@@ -28,7 +34,7 @@ def column_notes(columns: tuple[Column, ...]) -> Iterator[str]:
             yield f"Dates in {column.name!r} have the {_ORDERS[column.date_order]}."
 
 
-def missing_codes(table: Table) -> Iterator[Finding]:
+def _missing_codes(table: Table) -> Iterator[Finding]:
     """A finding for each value, such as -200 or 9999, that seems to stand for a missing one."""
     holders: dict[str, dict[str, int]] = {}
     for column in table.columns:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
-from downslope.findings import Finding
+from downslope.findings import Finding, Note
 from downslope.reading.schema.cells import some_of
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.names import find_column
@@ -17,7 +17,7 @@ from downslope.reading.schema.names import find_column
 class Table:
     frame: pd.DataFrame
     columns: tuple[Column, ...]  # in the frame's order
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     findings: tuple[Finding, ...] = ()
     source: str = ""  # the file's name, without its folders
     strays: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # cells left blank, by column
@@ -63,4 +63,5 @@ def stray_finding(column: Column, cells: tuple[str, ...]) -> Finding:
         f"Column {column.name!r} holds {column.kind}s{unit}, except for {some_of(cells)}.",
         "Correct such cells, or declare them with --missing.",
         columns=(column.name,),
+        quote=some_of(cells),
     )
