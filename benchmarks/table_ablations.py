@@ -11,15 +11,16 @@ import pandas as pd
 from table_peers import downslope
 
 from downslope.descent import programs
-from downslope.tabular import fit, learner, search, selection, target, trainable
+from downslope.tabular import fit, learner, loss
+from downslope.tabular.objectives import log_loss
 
 
-def no_fallback(*arguments, fallbacks, plan=fit._plan):
-    return plan(*arguments, fallbacks=())
+def no_fallback(*arguments, plan=fit.plan_search):
+    return replace(plan(*arguments), by_hand=True)
 
 
-def no_average(self, run=learner.Learner.run):
-    usual = run(self)
+def no_average(self, check_every, run=learner.Learner.run):
+    usual = run(self, check_every)
     return replace(usual, settings=replace(usual.settings, average=0.0))
 
 
@@ -31,12 +32,12 @@ ABLATIONS = {
     "no bins": ({"bins": 0}, []),
     "no early stopping": ({"early_stopping": False}, []),
     "no weight average": ({}, [(learner.Learner, "run", no_average)]),
-    "no linear fallback": ({}, [(fit, "_plan", no_fallback)]),
+    "no linear fallback": ({}, [(fit, "plan_search", no_fallback)]),
     "no calibration": (
         {},
-        [(target, "SOFTENING", 1.0), (search, "SOFTENING", 1.0), (selection, "SHARPNESSES", np.ones(1))],
+        [(log_loss, "SOFTENING", 1.0), (log_loss, "SHARPNESSES", np.ones(1))],
     ),
-    "no learned scales": ({}, [(trainable, "scaled_layers", lambda params, _: params.layers)]),
+    "no learned scales": ({}, [(loss, "_scaled", lambda params, _: params.weights)]),
 }
 
 

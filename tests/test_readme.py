@@ -31,6 +31,12 @@ def test_the_python_examples(page):
     assert names["model"].cv_score_ < 0.8 * names["y"].std()
 
 
+def test_the_example_of_tuning_your_own_model():
+    names = {}
+    exec(blocks("docs/your-own-model.md", "python"), names)
+    assert names["result"].score < 0.1 * names["y"].var()
+
+
 def test_the_commands():
     rng = np.random.default_rng(0)
     rooms, weeks = rng.uniform(2, 8, 200), np.arange(1, 15)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from downslope.api.loading import load
     from downslope.api.minimize import Minimum, find_rate, minimize
     from downslope.api.sequence import SequenceModel, fit_sequence
+    from downslope.api.tune import Tuned, tune
     from downslope.diagnosis import diagnose
     from downslope.errors import DownslopeWarning, InputError
     from downslope.findings import Finding
@@ -27,6 +28,7 @@ __all__ = [
     "NetClassifier",
     "NetRegressor",
     "SequenceModel",
+    "Tuned",
     "diagnose",
     "find_rate",
     "fit_line",
@@ -34,6 +36,7 @@ __all__ = [
     "load",
     "minimize",
     "read_table",
+    "tune",
 ]
 
 # Names load on first use, so that the command starts without JAX, scikit-learn or matplotlib.
@@ -43,6 +46,7 @@ _HOMES = {
     "api.loading": ("load",),
     "api.minimize": ("Minimum", "find_rate", "minimize"),
     "api.sequence": ("SequenceModel", "fit_sequence"),
+    "api.tune": ("Tuned", "tune"),
     "diagnosis": ("diagnose",),
     "errors": ("DownslopeWarning", "InputError"),
     "findings": ("Finding",),

@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Kind = Literal[
-    Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_too_soon", "too_slow"],  # of a run
-    Literal["interrupted", "time_limit"],  # of a search
-    Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"],  # of a file
-    Literal["leak", "line_is_enough", "nothing_learned", "time_ordered", "worse_than_linear"],  # of a model
-    Literal["autocorrelated", "collinear", "curvature", "level_shift"],  # of a line
-    Literal["rare_letters"],  # of a sequence model
-]
+RunKind = Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_too_soon", "too_slow"]
+FileKind = Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"]
+TableKind = Literal["leak", "line_is_enough", "nothing_learned", "time_ordered", "worse_than_linear"]
+LineKind = Literal["autocorrelated", "collinear", "curvature", "level_shift"]
+Kind = Literal[RunKind, FileKind, TableKind, LineKind, "interrupted", "time_limit", "rare_letters"]
 
 
 @dataclass(frozen=True)

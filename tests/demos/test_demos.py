@@ -59,7 +59,7 @@ def test_stopping_in_time_beats_training_too_long(tmp_path, monkeypatch):
     monkeypatch.setattr(overfitting, "LENGTHS", (64, 4096))
     shown = headlines("overfitting", tmp_path)
     assert shown["Where to stop"] == "64 steps"
-    assert number(shown["Stopped in time"]) > number(shown["Trained too long"]) + 2
+    assert number(shown["Stopped in time"]) > number(shown["Trained too long"]) + 4
 
 
 def test_cross_validation_finds_a_size_that_reaches_the_noise(tmp_path, monkeypatch):

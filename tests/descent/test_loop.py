@@ -116,7 +116,7 @@ def test_carry_crosses_chunks_and_is_reset_by_a_rollback():
 def test_the_best_weights_come_back_however_the_run_ends(reason):
     seen, stop = [], threading.Event()
 
-    def validate(params):  # best on the way to the training minimum
+    def validate(params, _step):  # best on the way to the training minimum
         seen.append((abs(params["m"] - 1.0), float(params["m"])))
         if len(seen) == 9 and reason == "interrupted":
             _thread.interrupt_main()

@@ -28,3 +28,14 @@ def test_it_predicts_as_it_did_and_draws_its_report(name, tmp_path):
     np.testing.assert_allclose(USES[name](model), EXPECTED[name], rtol=1e-4, atol=1e-6)
     model.report(tmp_path / "page.html")
     assert "<svg" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_a_table_keeps_its_results_and_its_held_out_predictions():
+    """The figures are those that the files themselves hold."""
+    regressor, classifier = (
+        downslope.load(FOLDER / f"{name}.downslope") for name in ("regressor", "classifier")
+    )
+    assert (regressor.cv_score_, regressor.baselines_["linear"]) == pytest.approx((1.479802, 1.780807))
+    assert (regressor.best_params_["steps"], regressor.history_.best_step) == (253, 96)
+    assert [finding.kind for finding in classifier.findings_] == ["line_is_enough", "time_ordered"]
+    assert list(classifier.out_of_fold_.index) == list(regressor.out_of_fold_.index) == list(range(160))

@@ -146,9 +146,8 @@ def test_long_columns_read_as_short_ones_do(monkeypatch, storage_kind, odd):
     assert (in_bulk.columns, in_bulk.findings) == (by_cell.columns, by_cell.findings)
 
 
-def test_columns_survive_the_model_file(tmp_path):
-    storage.save(tmp_path / "model", "table", COLUMNS)
-    loaded = storage.load(tmp_path / "model", "table", tuple[Column, ...])
+def test_columns_survive_the_model_file():
+    loaded = [storage.loads(storage.dumps("column", column), "column", Column) for column in COLUMNS]
     assert list(map(asdict, loaded)) == list(map(asdict, COLUMNS))
 
 

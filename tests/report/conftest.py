@@ -64,8 +64,8 @@ def awkward():
 
 
 @pytest.fixture(scope="session")
-def regressor():
-    """A grid of two sizes, on a number, a category and a date, all awkwardly named."""
+def mixed():
+    """A number, a category and a date, all awkwardly named."""
     rng = np.random.default_rng(0)
     days, level = rng.integers(0, 900, 200), rng.integers(0, 3, 200)
     table = pd.DataFrame(
@@ -75,17 +75,25 @@ def regressor():
             LONG: pd.Timestamp("2021-01-01") + pd.to_timedelta(days, "D"),
         }
     )
-    y = (table[SCRIPT] ** 2 + level + days / 300).rename(CJK)
-    return downslope.NetRegressor(hidden=[(2,), (16,)], cv=3, steps=200).fit(table, y)
+    return table, (table[SCRIPT] ** 2 + level + days / 300).rename(CJK)
 
 
 @pytest.fixture(scope="session")
-def classifier():
+def regressor(mixed):
+    return downslope.NetRegressor(hidden=[(2,), (16,)], cv=3, steps=200).fit(*mixed)
+
+
+@pytest.fixture(scope="session")
+def rings():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(-1, 1, (300, 2)), columns=[DOLLARS, CJK])
     ring = np.digitize(np.hypot(*table.to_numpy().T) + rng.normal(0, 0.1, 300), [0.6, 0.95])
-    y = pd.Series(np.array([SCRIPT, DOLLARS, "_low"])[ring], name=LONG)
-    return downslope.NetClassifier(hidden=(16,), cv=3, steps=200).fit(table, y)
+    return table, pd.Series(np.array([SCRIPT, DOLLARS, "_low"])[ring], name=LONG)
+
+
+@pytest.fixture(scope="session")
+def classifier(rings):
+    return downslope.NetClassifier(hidden=(16,), cv=3, steps=200).fit(*rings)
 
 
 @pytest.fixture(scope="session")

@@ -13,10 +13,9 @@ from downslope.history import Event
 from downslope.report import describe
 from downslope.report.sequence import spectrogram
 from downslope.report.style import draw_figure
-from downslope.report.table.classes import calibration, class_table
-from downslope.report.table.search import candidate_table
 from downslope.report.text import label, tick_labels, width
 from downslope.report.training import MOST_POINTS, condensed
+from downslope.summaries import calibration
 
 repeatable = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
@@ -30,14 +29,18 @@ def curve(axes, name):
     return np.array(found.get_xydata()).T
 
 
-def test_the_confusion_matrix_and_class_table_match_scikit_learn(classifier):
-    record = classifier.record_
-    actual, predicted = record.validation.actual, record.validation.predicted.argmax(axis=1)
+def table_of(record, title):
+    blocks = (block for section in describe(record).sections for block in section.blocks)
+    return next(block for block in blocks if block and block.title == title)
+
+
+def test_the_confusion_matrix_and_class_table_match_scikit_learn(classifier, rings):
+    record, actual, predicted = classifier.record_, rings[1], classifier.out_of_fold_.prediction
     cells = {text.get_position()[::-1]: int(text.get_text()) for text in axes_of(record, "confusion").texts}
     assert cells == dict(np.ndenumerate(metrics.confusion_matrix(actual, predicted)))
     precision, recall, _, rows = metrics.precision_recall_fscore_support(actual, predicted)
-    table = {row[0]: row[1:4] for row in class_table(record.validation, record.target.classes).rows}
-    for place, name in enumerate(record.target.classes):
+    table = {row[0]: row[1:4] for row in table_of(record, "Each class").rows}
+    for place, name in enumerate(classifier.classes_):
         assert table[name] == [str(rows[place]), f"{recall[place]:.1%}", f"{precision[place]:.1%}"]
 
 
@@ -49,10 +52,9 @@ def test_calibration_matches_scikit_learn():
     np.testing.assert_allclose([shares, means], calibration_curve(happened, stated, n_bins=10))
 
 
-def test_the_headline_r_squared_matches_scikit_learn(regressor):
-    validation = regressor.record_.validation
+def test_the_headline_r_squared_matches_scikit_learn(regressor, mixed):
     shown = {each.label: each.value for each in describe(regressor.record_).headlines}
-    assert float(shown["R²"]) == round(metrics.r2_score(validation.actual, validation.predicted), 4)
+    assert float(shown["R²"]) == round(metrics.r2_score(mixed[1], regressor.out_of_fold_.prediction), 4)
 
 
 def test_the_boundary_encloses_the_points_of_its_class(classifier):
@@ -68,16 +70,18 @@ def test_the_boundary_encloses_the_points_of_its_class(classifier):
 
 def test_candidates_are_compared_only_on_the_folds_that_all_ran(regressor):
     """The loser ran only the easy fold, so its plain mean would look the best."""
-    large, small = sorted(regressor.record_.tried, key=lambda tried: -tried.weights)
+    large, small = sorted(regressor.record_.validation.candidates, key=lambda each: -each.size)
     tried = (
         replace(large, fold_scores=np.array([1.0, 9, 8])),
         replace(small, fold_scores=np.array([2.0, np.nan, np.nan])),
     )
-    record = replace(regressor.record_, tried=tried, raced=True)
+    record = replace(
+        regressor.record_, validation=replace(regressor.record_.validation, candidates=tried, raced=True)
+    )
     axes = axes_of(record, "hidden_size")
     assert [tick.get_text() for tick in axes.get_xticklabels()] == ["2", "16"]
     assert list(curve(axes, "mean")[1]) == [2, 1]
-    assert [row[2:4] for row in candidate_table(record, "RMSE").rows] == [["6 ± 2.5", "1"], ["–", "2"]]
+    assert [row[2:4] for row in table_of(record, "The 2 candidates").rows] == [("6 ± 2.5", "1"), ("–", "2")]
 
 
 def test_the_stopping_point_and_rollbacks_are_marked(records):

@@ -10,8 +10,9 @@ import downslope
 from downslope.diagnosis import Curves, Diagnosis
 from downslope.reading import Column
 from downslope.sequences.record import Clip
-from downslope.tabular.inputs import Inputs
-from downslope.tabular.record import Effect, Explanation
+from downslope.summaries import Confusion, Misses
+from downslope.tabular.data.inputs import Inputs
+from downslope.tabular.fitted.record import Effect, Explanation
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,37 +21,36 @@ rng = np.random.default_rng(0)
 
 
 def test_a_million_rows_a_thousand_columns_and_a_large_grid(records, page_of, awkward):
-    record, values = records["regression"], rng.normal(size=(1_000_000, 1))
+    record, values = records["regression"], rng.normal(size=1_000_000)
     columns = tuple(Column(f"{place} {'温' * 500}", "number") for place in range(1000))
-    sizes = [replace(record.best.candidate, hidden=(size, size)) for size in range(1, 201)]
+    best = record.validation.best
+    sizes = [replace(best.candidate, hidden=(size, size)) for size in range(1, 201)]
+    grid = tuple(replace(best, candidate=each, fold_scores=rng.random(10)) for each in sizes)
     page = page_of(
         replace(
             record,
-            validation=replace(
-                record.validation, actual=values, predicted=values / 2, weights=np.ones(10**6)
-            ),
+            validation=replace(record.validation, candidates=grid),
+            summaries=(Misses.of(values, rng.uniform(size=10**6)),),
             inputs=Inputs.of(columns, rng.normal(size=(2, 1000))),
             explanation=Explanation(rng.random(1000), ()),
-            tried=tuple(replace(record.best, candidate=each, fold_scores=rng.random(10)) for each in sizes),
             notes=(awkward[3] * 10,) * 1000,
             findings=(downslope.Finding("leak", awkward[3] * 10, awkward[3] * 10),) * 1000,
         )
     )
     assert page.size < MOST_BYTES
-    assert "A random 800 of the 1,000,000" in page.text
+    assert "1,000,000 held-out rows" in page.text
     assert "… and 750 more." in page.text
 
 
 def test_two_hundred_classes(records, page_of):
     record, predicted = records["classification"], rng.dirichlet(np.ones(200), 5000)
-    validation = replace(
-        record.validation, actual=rng.integers(0, 199, 5000), predicted=predicted, weights=np.ones(5000)
-    )
     page = page_of(
         replace(
             record,
-            target=replace(record.target, classes=tuple(f"class number {place}" for place in range(200))),
-            validation=validation,
+            objective=replace(
+                record.objective, classes=tuple(f"class number {place}" for place in range(200))
+            ),
+            summaries=(Confusion.of(predicted, rng.integers(0, 199, 5000), np.ones(5000)),),
             explanation=Explanation(np.ones(2), (Effect(0, np.arange(16.0), predicted[:16]),)),
         )
     )

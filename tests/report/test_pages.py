@@ -15,7 +15,7 @@ import pytest
 from downslope import InputError
 from downslope.cli import main
 from downslope.report import figures, notebook_html, preload, write_report
-from downslope.tabular.summary import verdict
+from downslope.tabular.analysis.verdict import verdict
 
 pytestmark = pytest.mark.filterwarnings("error")
 

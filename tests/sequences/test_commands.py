@@ -10,8 +10,8 @@ import pytest
 import soundfile
 
 import downslope
-from downslope import storage
 from downslope.cli import main
+from downslope.storage import container
 
 
 @pytest.fixture(autouse=True)
@@ -112,7 +112,7 @@ def test_bad_input_gets_a_message_and_changes_nothing(capsys, command, message):
     Path("nothing").mkdir()
     Path("corrupt.wav").write_bytes(b"RIFF\0\0\0\0WAVEjunk" * 9)
     soundfile.write("silent.wav", np.zeros(8000), 8000)
-    storage.save("table.downslope", "table", {})
+    Path("table.downslope").write_bytes(container.pack("table", {}, {}))
 
     def contents():
         return {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}

@@ -28,7 +28,7 @@ def test_categories_and_blanks_are_learned_and_names_of_rows_are_left_out(shop):
     model, _ = shop
     assert model.cv_score_ < 0.1
     assert set(model.importances_.index) == {"size", "colour", "discount"}
-    assert all(any(name in note for note in model.record_.notes) for name in ("id", "branch", "comment"))
+    assert all(any(name in note for note in model.notes_) for name in ("id", "branch", "comment"))
 
 
 def test_columns_are_matched_by_name(shop):
@@ -62,7 +62,7 @@ def test_a_category_with_thousands_of_levels_is_used_without_blowing_up(regresso
     X = pd.DataFrame({"shop": [f"s{code}" for code in codes]})
     model = regressor().fit(X, effects[codes] + rng.normal(0, 0.3, 20_000))
     assert model.cv_score_ < 0.5
-    assert model.record_.best.weights < 2000
+    assert model.record_.validation.best.size < 2000
 
 
 def test_dates_give_the_weekday_and_the_season(regressor):
@@ -92,7 +92,8 @@ def test_a_frame_that_could_be_fitted_can_be_predicted(regressor, curved):
     [(["a", "b", np.nan] * 40, ["a", "b"]), (pd.array([0, 1, None] * 40, "Int64"), [0, 1])],
 )
 def test_blank_labels_are_no_class_and_change_no_type(classifier, curved, labels, classes):
-    assert repr(classifier().fit(curved(120)[0], labels).classes_.tolist()) == repr(classes)
+    with pytest.warns(DownslopeWarning, match="Left out 40 rows with a blank target"):
+        assert repr(classifier().fit(curved(120)[0], labels).classes_.tolist()) == repr(classes)
 
 
 def test_fine_bins_resolve_the_few_rows_that_are_not_zero(regressor):

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import downslope
 from downslope import DownslopeWarning, InputError, NetClassifier, NetRegressor
-from downslope.tabular.summary import verdict
+from downslope.tabular.analysis.verdict import verdict
 
 SMALL = {"hidden": (16,), "bins": 0, "steps": 100, "cv": 2, "effort": "fast"}
 NOT_REPEATS = "a row's weight does not put it in several folds, as repeating it would"
@@ -53,24 +53,23 @@ def test_a_grid_is_scored_on_every_fold(regressor, curved):
 def test_a_smaller_candidate_is_named_if_within_one_standard_error(regressor, curved, gap, named):
     record = regressor(hidden=[(1,), (16,)]).fit(*curved()).record_
     scores = np.array([0.8, 1.2, 0.8, 1.2])  # a standard error of 0.115
-    large, small = record.tried
-    record = replace(
-        record, tried=(replace(large, fold_scores=scores), replace(small, fold_scores=scores + gap))
-    )
+    large, small = record.validation.candidates
+    rivals = replace(large, fold_scores=scores), replace(small, fold_scores=scores + gap)
+    record = replace(record, validation=replace(record.validation, candidates=rivals))
     assert any("would do as well: 1 hidden" in paragraph for paragraph in verdict(record)) == named
 
 
 def test_restarts_are_averaged(regressor, curved):
-    (committee,) = regressor(restarts=3).fit(*curved()).record_.ensemble.committees
-    assert len(np.unique(committee.networks.layers[0].weights[:, 0, 0])) == 12
+    (bag,) = regressor(restarts=3).fit(*curved()).record_.ensemble.bags
+    assert len(np.unique(bag.networks.weights["weights_0"][:, 0, 0])) == 12
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "rate", "share"), [("sgd", 1000, 0.6), ("adam", 1000, 0.3), ("adam", 3, 0.3)]
+    ("optimizer", "rate", "share"), [("sgd", 1000, 0.4), ("adam", 1000, 0.3), ("adam", 3, 0.3)]
 )
 def test_a_far_too_high_rate_ends_in_a_good_model_and_says_so(regressor, curved, optimizer, rate, share):
-    model = regressor(optimizer=optimizer, learning_rate=rate).fit(*curved())
-    assert model.findings_[0].kind == "diverged"
+    model = regressor(optimizer=optimizer, learning_rate=rate, steps=800).fit(*curved())
+    assert [finding.kind for finding in model.findings_] == ["diverged"]
     assert model.cv_score_ < share * model.baselines_["linear"]
 
 

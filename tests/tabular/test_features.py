@@ -7,17 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from downslope import NetRegressor
-from downslope.api.arguments import dataset_from
-from downslope.tabular.encoder import Encoder, Scheme
+from downslope.tabular.data.builder import build_dataset
+from downslope.tabular.data.dataset import Roles
+from downslope.tabular.features.encoder import FeatureSpec, fit_encodings
 
 
 def encoded(X, bins):
-    rows, scheme = np.arange(len(X)), Scheme(bins or 0, linear=bins is None)
-    data = dataset_from(X, np.sin(rows), False, None, None, None, None)
-    encoding, emphasis = Encoder(data.rows, rows, data.inputs.raw_levels, rows, classes=0).fit([scheme])[
-        scheme
-    ]
-    return encoding.features(encoding.standardise(data.rows.raw)), emphasis
+    rows, spec = np.arange(len(X)), FeatureSpec(bins or 0, linear=bins is None)
+    data = build_dataset(X, Roles(pd.DataFrame({"y": np.sin(rows)}), "regression"))
+    fitted = fit_encodings(data.raw, rows, data.inputs.raw_levels, data.actual, data.weights, rows, [spec])
+    return fitted[spec].encoding.encode(data.raw), fitted[spec].scaling
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -33,10 +32,10 @@ def test_every_feature_varies_and_has_the_mean_that_training_subtracts(rows, bin
             "level": rng.choice(["a", "b", "c"], rows),
         }
     )
-    features, emphasis = encoded(X, bins)
+    features, scaling = encoded(X, bins)
     assert (np.ptp(features, axis=1) > 0).all()
     is_flag = np.isin(features, [0, 1]).all(axis=1)
-    centred = (features - emphasis.mean) * emphasis.gain
+    centred = (features - scaling.mean) * scaling.gain
     assert is_flag.sum() == 1
     np.testing.assert_allclose(centred.mean(axis=1), 0, atol=1e-4)
 
@@ -62,12 +61,13 @@ def test_on_a_wide_table_the_race_finds_how_hard_to_screen(effect, screening, mo
     assert np.std(model.predict(X[600:]) - y[600:]) < most_error
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside")
 def test_the_linear_baseline_takes_the_place_of_networks_that_it_beats():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(120, 70))
     model = NetRegressor(cv=10, effort="fast").fit(X, X.sum(axis=1))
     assert "The final model is linear" in model.summary()
-    np.testing.assert_allclose(model.predict(-X[:5] / 2), -X[:5].sum(axis=1) / 2, atol=0.01)
+    np.testing.assert_allclose(model.predict(X[:5] * 2), X[:5].sum(axis=1) * 2, atol=0.01)
 
 
 def test_strict_screening_of_pure_noise_leaves_a_constant(regressor):

@@ -10,14 +10,20 @@ from hypothesis import strategies as st
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, StratifiedKFold, TimeSeriesSplit
 
 from downslope import InputError
-from downslope.api.arguments import dataset_from
-from downslope.tabular.encoder import Encoder, Scheme
-from downslope.tabular.ensemble import map_arrays
-from downslope.tabular.folds import split
+from downslope.search.splits import Fold, Splits
+from downslope.tabular.data.builder import build_dataset
+from downslope.tabular.data.dataset import Roles
+from downslope.tabular.families.mlp import BALANCED
+from downslope.tabular.fitted.ensemble import map_arrays
+from downslope.tabular.options import Options
+from downslope.tabular.splits.folds import split
+from downslope.tabular.trainer import TableTrainer
 
 
 def dataset(X, y, classify=False, groups=None, time=None):
-    return dataset_from(pd.DataFrame(X), y, classify, None, groups, time, None)
+    group, time = (None if each is None else pd.Series(each) for each in (groups, time))
+    task = "classification" if classify else "regression"
+    return build_dataset(pd.DataFrame(X), Roles(pd.DataFrame({"y": y}), task, group=group, time=time))
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -65,14 +71,13 @@ def test_held_out_rows_do_not_touch_a_folds_encoding():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.normal(size=400), "few": rng.choice(list("abc"), 400)})
     data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)]), rng.normal(size=400))
-    raw, actual = data.rows.raw.copy(), data.rows.actual.copy()
+    raw, actual = data.raw.copy(), data.actual.copy()
     raw[300:], actual[300:] = [1e6, np.nan, 3], 99
-    scheme = Scheme(bins=8)
+    splits = Splits((Fold(np.arange(300), np.arange(300, 400)),), np.arange(400), "one fold")
     encodings = [
-        Encoder(rows, np.arange(300), data.inputs.raw_levels, np.arange(400), classes=0).fit([scheme])[
-            scheme
-        ][0]
-        for rows in (data.rows, replace(data.rows, raw=raw, actual=actual))
+        fold.encoding
+        for each in (data, replace(data, raw=raw, actual=actual))
+        for (fold,) in TableTrainer(each, splits, [BALANCED.sized(400, 1, {})], Options()).encodings.values()
     ]
     assert encodings[0].level_means
     map_arrays(np.testing.assert_array_equal, *encodings)
@@ -116,6 +121,7 @@ def test_overlapping_splits_and_a_validation_table_both_score(regressor, curved)
 
 
 @pytest.mark.parametrize("classes", [("low", "high"), (0, 1)])
+@pytest.mark.filterwarnings("ignore:Left out 40 rows")
 def test_a_stratified_splitter_passes_over_blank_labels(classifier, curved, classes):
     X, y = curved()
     labels = pd.Series(np.array(classes)[(y > 0.7).astype(int)]).mask(X.index % 10 == 0)

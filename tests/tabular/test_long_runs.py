@@ -14,7 +14,8 @@ import pytest
 import downslope
 from downslope import InputError
 from downslope.descent import programs
-from downslope.tabular import training, workers
+from downslope.search import workers
+from downslope.tabular import trainer
 
 ENDLESS = 10**8  # steps that no test could wait for
 
@@ -71,7 +72,7 @@ def test_checkpoints_resume_to_the_same_model_and_never_mix(regressor, curved, t
     damaged.write_bytes(damaged.read_bytes()[:-9])
 
     resumed = regressor(checkpoint=tmp_path).fit(X, y)
-    assert f"Took {len(kept)} finished fits" in resumed.record_.notes[-1]
+    assert f"Took {len(kept)} finished fits" in resumed.notes_[-1]
     np.testing.assert_array_equal(resumed.predict(X), unbroken)
     for settings, target in (
         ({}, y.mask(y.index == 0, 0)),
@@ -88,7 +89,7 @@ def test_a_pack_that_was_saved_in_part_resumes_to_the_same_model(classifier, cur
     unbroken = model.fit(X, y > 0.7).cv_results_["mean_test_score"]
     min(tmp_path.iterdir()).unlink()
     np.testing.assert_array_equal(model.fit(X, y > 0.7).cv_results_["mean_test_score"], unbroken)
-    assert model.record_.notes[-1].startswith(("Took 13", "Took 12"))  # of 4 packs of 3, and 4 baselines
+    assert model.notes_[-1].startswith(("Took 13", "Took 12"))  # of 4 packs of 3, and 4 baselines
 
 
 def test_a_network_trained_in_another_pack_is_not_resumed(regressor, curved, tmp_path):
@@ -103,17 +104,31 @@ def test_packs_agree_with_single_networks(regressor, curved, monkeypatch, accele
     X, y = curved()
     model = regressor(hidden=[(4,), (16,)], learning_rate=[0.01, 1000], steps=[100, 200])
     with monkeypatch.context() as unpacked:
-        unpacked.setattr(training, "MOST_ON_CPU", 1)
+        unpacked.setattr(trainer, "MOST_ON_CPU", 1)
         single = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
-    sizes, train = [], workers.train
+    sizes, train = [], trainer.TableTrainer.train
     monkeypatch.setattr(workers, "has_accelerator", lambda: accelerator)
     monkeypatch.setattr(
-        workers, "train", lambda study, pack, *rest: sizes.append(len(pack)) or train(study, pack, *rest)
+        trainer.TableTrainer,
+        "train",
+        lambda self, pack, *rest: sizes.append(len(pack)) or train(self, pack, *rest),
     )
     packed = model.fit(X, y).cv_results_["mean_test_score"], model.predict(X)
     assert max(sizes) == members
     for one, other in zip(single, packed, strict=True):
         np.testing.assert_allclose(one, other, atol=2e-3)
+
+
+@pytest.mark.parametrize("classify", [False, True])
+def test_the_linear_baseline_is_the_same_on_an_accelerator(
+    regressor, classifier, curved, monkeypatch, classify
+):
+    X, y = curved()
+    model, y = (classifier(), y > 0.7) if classify else (regressor(), y)
+    expected = model.fit(X, y).baselines_
+    monkeypatch.setattr(workers, "has_accelerator", lambda: True)
+    assert model.fit(X, y).baselines_ == pytest.approx(expected, rel=1e-3)
+    assert expected["linear"] < 0.9 * expected["constant"]
 
 
 def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(regressor, curved, tmp_path):

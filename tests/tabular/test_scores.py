@@ -20,7 +20,7 @@ def test_pure_noise_is_not_learned_however_many_candidates_race():
         rng = np.random.default_rng(seed)
         X, y = rng.normal(size=(120, 20)), rng.normal(size=120)
         model = NetRegressor(hidden=(16,), bins=3, random_state=seed).fit(X, y)
-        assert model.record_.raced
+        assert model.record_.validation.raced
         ratios.append(model.cv_score_ / y.std())
         found += "nothing_learned" in kinds(model)
     assert np.mean(ratios) >= 0.995
@@ -53,11 +53,14 @@ def test_baselines_agree_with_scikit_learn(regressor, classifier, curved):
     assert baselines["constant"] == pytest.approx(np.log(2), rel=0.01)
 
 
-def test_a_folds_own_targets_never_shape_its_predictions(regressor, curved):
+@pytest.mark.parametrize(
+    "settings", [{"early_stopping": False}, {"steps": 640}, {"steps": 640, "restarts": 2}], ids=str
+)
+def test_a_folds_own_targets_never_shape_its_predictions(regressor, curved, settings):
     """Other folds train on these rows, so the design is one fixed training set and four held-out parts."""
     X, y = curved(600)
     splits = [(np.arange(200), np.arange(start, start + 100)) for start in range(200, 600, 100)]
-    model = regressor(cv=splits, learning_rate=[0.003, 0.03], early_stopping=False)
+    model = regressor(cv=splits, learning_rate=[0.003, 0.03], **settings)
     before = model.fit(X, y).out_of_fold_.prediction
     after = model.fit(X, y.where(y.index < 500, -y)).out_of_fold_.prediction
     np.testing.assert_allclose(before.loc[500:], after.loc[500:], atol=1e-5)

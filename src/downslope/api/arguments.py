@@ -1,7 +1,6 @@
-"""From the arguments of an estimator's `fit`, with scikit-learn's conventions, to a dataset."""
+"""From the arguments of an estimator's `fit`, with scikit-learn's conventions, to a table and its roles."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import narwhals.dependencies
@@ -12,11 +11,10 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from downslope.errors import InputError
-from downslope.reading import Column, find_column, to_matrix, type_frame
+from downslope.reading import Column, find_column, to_matrix
 from downslope.reading.schema.arrays import as_pandas
-from downslope.tabular.dataset import Dataset, build_dataset, checked_weights, with_validation
-from downslope.tabular.roles import group_numbers, times_of
-from downslope.tabular.target import Target
+from downslope.tabular.data.dataset import Roles
+from downslope.tabular.data.inputs import checked_weights
 
 
 def is_frame(X: Any) -> bool:
@@ -40,108 +38,66 @@ def as_frame(X: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
     return frame.set_axis(names, axis=1) if names is not None and len(names) == frame.shape[1] else frame
 
 
-def dataset_from(
-    frame: pd.DataFrame, y: Any, classify: bool, weights: Any, groups: Any, time: Any, validation: Any
-) -> Dataset:
-    labels = _labels(y, classify)
-    check_consistent_length(frame, labels, weights, groups, time)
-    weights = np.ones(len(frame)) if weights is None else np.asarray(weights, float)
-    if weights.ndim != 1:
-        raise InputError(f"sample_weight must have one number for each row, not the shape {weights.shape}.")
-    blank = _blank(labels)
-    kept = ~blank & (checked_weights(weights, "sample_weight") > 0)
-
-    table = type_frame(frame if kept.all() else frame[kept])
-    if blank.any():
-        table = replace(table, notes=(*table.notes, f"Left out {blank.sum():,} rows with a blank target."))
-    names = [column.name for column in table.columns]
-    target = _target(y, labels[kept], classify, names)
-    dataset = build_dataset(
-        table, names, target, _actual(target, labels[kept]), weights[kept], np.flatnonzero(kept)
-    )
-    if groups is not None:
-        dataset = replace(dataset, groups=group_numbers(pd.Series(column_or_1d(groups)[kept]), "groups"))
-    if time is not None:
-        dataset = replace(
-            dataset, times=times_of(type_frame(pd.DataFrame({"time": pd.Series(time)[kept]})), "time")
-        )
-    return dataset if validation is None else _validated(dataset, validation)
-
-
-def column_or_values(frame: pd.DataFrame, given: Any) -> Any:
-    if not isinstance(given, str):
-        return given
+def roles_of(frame: pd.DataFrame, targets: pd.DataFrame, weights: Any, groups: Any, time: Any) -> Roles:
+    """`groups` and `time` may name columns."""
     names = [str(name) for name in frame.columns]
-    return frame.iloc[:, names.index(find_column(names, given))]
+    groups, time = (
+        frame.iloc[:, names.index(find_column(names, each))] if isinstance(each, str) else each
+        for each in (groups, time)
+    )
+    check_consistent_length(frame, targets, weights, groups, time)
+    if weights is not None and (weights := np.asarray(weights, float)).ndim != 1:
+        raise InputError(f"sample_weight must have one number for each row, not the shape {weights.shape}.")
+    return Roles(
+        targets,
+        group=None if groups is None else pd.Series(column_or_1d(groups), name="groups"),
+        time=None if time is None else pd.Series(time, name="time"),
+        weight=None if weights is None else pd.Series(checked_weights(weights, "sample_weight")),
+    )
 
 
-def for_stratifying(y: Any) -> Any:
-    """A splitter refuses blank labels. Those rows are left out afterwards, so a neighbour's will do."""
-    labels = pd.Series(_labels(y, classify=True))
-    return labels.ffill().bfill().infer_objects() if labels.hasnans else y
-
-
-def _validated(dataset: Dataset, validation: Any) -> Dataset:
+def validation_of(
+    validation: Any, names: Sequence[str], targets: pd.DataFrame, as_targets: Callable[..., pd.DataFrame]
+) -> tuple[pd.DataFrame, Roles]:
+    """Several targets are matched by name."""
     if not (isinstance(validation, tuple | list) and len(validation) == 2):
         raise InputError(f"validation must be a pair (X, y), not {type(validation).__name__}.")
-    if dataset.groups is not None or dataset.times is not None:
-        raise InputError("validation is a split already, so it cannot be combined with groups or time.")
-    target, (X, y) = dataset.target, validation
-    y = to_matrix(y, target.columns) if is_frame(y) and len(target.columns) > 1 else y
-    frame, labels = as_frame(X, dataset.given_names), _labels(y, bool(target.classes))
-    check_consistent_length(frame, labels)
-    present = ~_blank(labels)
-    return with_validation(dataset, frame[present], _actual(target, labels[present]), np.ones(present.sum()))
+    frame, y = as_frame(validation[0], names), validation[1]
+    if is_frame(y) and targets.shape[1] > 1:
+        y = to_matrix(y, [Column(name, "number") for name in targets])
+    if (given := as_targets(y, frame.columns)).shape[1] != targets.shape[1]:
+        raise InputError(f"y has {targets.shape[1]} columns, but the validation y has {given.shape[1]}.")
+    return frame, roles_of(frame, given, None, None, None)
 
 
-def _labels(y: Any, classify: bool) -> np.ndarray:
+def quantities(y: Any, inputs: pd.Index, weights: Any = None) -> pd.DataFrame:
+    values = _array(y)
+    return _named(values[:, None] if values.ndim == 1 else values, y, inputs)
+
+
+def labels(y: Any, inputs: pd.Index, weights: Any = None) -> pd.DataFrame:
+    # Among blanks, NumPy would turn whole numbers into floats, and NaN into the word "nan".
+    keep_types = isinstance(y, list) or isinstance(getattr(y, "dtype", None), ExtensionDtype)
+    values = column_or_1d(np.array(list(y), object) if keep_types else _array(y), warn=True)
+    counted = np.asarray(weights) != 0 if np.asarray(weights).shape == values.shape else True
+    if len(used := pd.Series(values[~pd.isna(values) & counted]).infer_objects().to_numpy()):
+        if used.dtype.kind not in "biuf" and not isinstance(used[0], str):
+            raise InputError(f"Unknown label type {type(used[0]).__name__}. Convert y with astype(str).")
+        check_classification_targets(used)
+    return _named(values[:, None], y, inputs)
+
+
+def _array(y: Any) -> np.ndarray:
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
-    # Among blanks, NumPy would turn whole numbers into floats, and NaN into the word "nan".
-    keep_types = classify and (isinstance(y, list) or isinstance(getattr(y, "dtype", None), ExtensionDtype))
-    labels = np.array(list(y), object) if keep_types else np.asarray(y)
-    if labels.dtype.kind == "c":
+    if (array := np.asarray(y)).dtype.kind == "c":
         raise InputError("Complex data not supported: y holds complex numbers.")
-    return column_or_1d(labels, warn=True) if classify else labels
+    return array
 
 
-def _blank(labels: np.ndarray) -> np.ndarray:
-    return pd.isna(labels).reshape(len(labels), -1).any(axis=1)
-
-
-def _target(y: Any, labels: np.ndarray, classify: bool, inputs: list[str]) -> Target:
-    taken = {name.casefold() for name in inputs}
+def _named(values: np.ndarray, y: Any, inputs: pd.Index) -> pd.DataFrame:
+    taken = {str(name).casefold() for name in inputs}
     unnamed = next(name for name in ("y", "target", "target of the fit") if name not in taken)
     names = list(y.columns) if is_frame(y) else [getattr(y, "name", None) or unnamed]
-    if not classify:
-        count = labels.shape[1] if labels.ndim > 1 else 1
-        names = names if len(names) == count else [f"{unnamed}_{index}" for index in range(count)]
-        return Target(tuple(Column(str(name).strip(), "number") for name in names))
-    labels = pd.Series(labels).infer_objects().to_numpy()
-    if len(labels) and labels.dtype.kind not in "biuf" and not isinstance(labels[0], str):
-        raise InputError(f"Unknown label type {type(labels[0]).__name__}. Convert y with astype(str).")
-    if len(labels):
-        check_classification_targets(labels)
-    classes = tuple(sorted(pd.unique(labels).tolist()))
-    if labels.dtype.kind in "iuf":
-        return Target((Column(str(names[0]).strip(), "number"),), classes)
-    return Target((Column(str(names[0]).strip(), "category", tuple(map(str, classes))),), classes)
-
-
-def _actual(target: Target, labels: np.ndarray) -> np.ndarray:
-    if target.classes:
-        positions = pd.Index(target.classes).get_indexer(labels)
-        if (positions < 0).any():
-            raise InputError(
-                f"The validation rows hold a class that training lacks: {labels[positions < 0][0]!r}."
-            )
-        return positions
-    try:
-        values = labels.astype(float).reshape(len(labels), len(target.columns))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"y must hold numbers ({error}). For labels, use NetClassifier.") from error
-    if not np.isfinite(values).all():
-        raise InputError(
-            f"y holds infinity or NaN in {np.sum(~np.isfinite(values)):,} cells. Remove those rows."
-        )
-    return values
+    names = names if len(names) == values.shape[1] else [f"{unnamed}_{at}" for at in range(values.shape[1])]
+    return pd.DataFrame(values, columns=[str(name).strip() for name in names])

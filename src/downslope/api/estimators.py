@@ -1,9 +1,12 @@
 """NetRegressor and NetClassifier: scikit-learn estimators that tune and validate themselves."""
 
 import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from numbers import Real
 from time import monotonic
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,19 +16,20 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from downslope import storage
-from downslope.api.arguments import as_frame, column_or_values, dataset_from, for_stratifying, is_frame
+from downslope.api.arguments import as_frame, is_frame, labels, quantities, roles_of, validation_of
 from downslope.api.reportable import Reportable
-from downslope.api.results import cv_results, out_of_fold
+from downslope.api.results import cv_results
 from downslope.errors import DownslopeWarning, InputError
 from downslope.files import PathLike
-from downslope.tabular.candidates import SETTINGS, Choices
-from downslope.tabular.dataset import with_class_weights
-from downslope.tabular.folds import given_split
+from downslope.tabular.analysis.verdict import verdict
+from downslope.tabular.data.builder import build_dataset
+from downslope.tabular.families.candidate import SETTINGS
+from downslope.tabular.fitted.record import KIND, FittedTable
+from downslope.tabular.grid import Grid
 from downslope.tabular.options import Options
-from downslope.tabular.record import KIND, FittedTable
-from downslope.tabular.summary import verdict
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Net(Reportable, BaseEstimator):
     """Each setting from `hidden` to `batch_size` is chosen for you if None, and searched if a list.
 
@@ -55,60 +59,37 @@ class _Net(Reportable, BaseEstimator):
     cv_score_ : RMSE or log loss, on rows that had no say in what they score
     cv_results_, best_params_, best_index_ : as in GridSearchCV
     baselines_ : the constant and linear baselines' scores
-    findings_ : what deserves attention
-    out_of_fold_ : the predictions behind `cv_score_`, as a DataFrame
+    findings_, notes_ : what deserves attention, and what was left out
+    out_of_fold_ : the predictions behind `cv_score_`, as a DataFrame; saved only on request
     importances_ : the rise in score when each column is shuffled, as a Series
     history_ : the training curves of the best candidate's first network
     """
 
-    def __init__(
-        self,
-        *,
-        hidden: Any = None,
-        learning_rate: Any = None,
-        weight_decay: Any = None,
-        dropout: Any = None,
-        optimizer: Any = None,
-        momentum: Any = None,
-        schedule: Any = None,
-        bins: Any = None,
-        screening: Any = None,
-        steps: Any = None,
-        batch_size: Any = None,
-        cv: Any = None,
-        restarts: int | None = None,
-        effort: str = "normal",
-        early_stopping: bool = True,
-        recover: bool = True,
-        class_weight: Any = None,
-        time_limit: float | None = None,
-        checkpoint: PathLike | None = None,
-        scheduler: str | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.hidden = hidden
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.dropout = dropout
-        self.optimizer = optimizer
-        self.momentum = momentum
-        self.schedule = schedule
-        self.bins = bins
-        self.screening = screening
-        self.steps = steps
-        self.batch_size = batch_size
-        self.cv = cv
-        self.restarts = restarts
-        self.effort = effort
-        self.early_stopping = early_stopping
-        self.recover = recover
-        self.class_weight = class_weight
-        self.time_limit = time_limit
-        self.checkpoint = checkpoint
-        self.scheduler = scheduler
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    hidden: Any = None
+    learning_rate: Any = None
+    weight_decay: Any = None
+    dropout: Any = None
+    optimizer: Any = None
+    momentum: Any = None
+    schedule: Any = None
+    bins: Any = None
+    screening: Any = None
+    steps: Any = None
+    batch_size: Any = None
+    cv: Any = None
+    restarts: int | None = None
+    effort: str = "normal"
+    early_stopping: bool = True
+    recover: bool = True
+    class_weight: Any = None
+    time_limit: float | None = None
+    checkpoint: PathLike | None = None
+    scheduler: str | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+    _task: ClassVar[str]
+    _targets: ClassVar[Callable[..., pd.DataFrame]]
 
     def fit(
         self,
@@ -127,17 +108,25 @@ class _Net(Reportable, BaseEstimator):
         from downslope.tabular.fit import fit_table  # JAX, which a loaded model does without
 
         began, options, frame = monotonic(), self._options(), as_frame(X)
-        classify = isinstance(self, ClassifierMixin)
-        groups, time = column_or_values(frame, groups), column_or_values(frame, time)
-        dataset = dataset_from(frame, y, classify, sample_weight, groups, time, validation)
-        dataset = with_class_weights(dataset, self.class_weight)
-        splitting = None
-        if self.cv is not None and validation is not None:
-            raise InputError("Give either cv or validation: the validation rows take the place of the folds.")
-        if self.cv is not None and options.folds is None:
-            pairs = check_cv(self.cv).split(frame, for_stratifying(y) if classify else y, groups)
-            splitting = given_split(dataset, pairs, len(frame))
-        record = fit_table(dataset, options, splitting, began=began)
+        targets = self._targets(y, frame.columns, sample_weight)
+        roles = roles_of(frame, targets, sample_weight, groups, time)
+        held_out = pairs = None
+        if validation is not None:
+            if self.cv is not None:
+                raise InputError(
+                    "Give either cv or validation: the validation rows take the place of the folds."
+                )
+            held_out = validation_of(validation, frame.columns, targets, self._targets)
+        elif self.cv is not None and options.folds is None:
+            # A splitter refuses blank targets. Those rows are left out afterwards, so a neighbour's will do.
+            filled = targets.ffill().bfill().infer_objects().squeeze(axis=1)
+            pairs = check_cv(self.cv).split(frame, filled, roles.group), len(frame)
+        dataset = build_dataset(
+            frame, replace(roles, task=self._task, class_weight=self.class_weight), held_out
+        )
+        for note in (note for note in dataset.notes if note.drops_rows):
+            warnings.warn(str(note), DownslopeWarning, stacklevel=2)
+        record = fit_table(dataset, options, began, pairs)
 
         self._adopt(record)
         self._flat_target = np.asarray(y).ndim == 1
@@ -147,7 +136,7 @@ class _Net(Reportable, BaseEstimator):
             del self.feature_names_in_
         if record.interrupted:
             raise KeyboardInterrupt
-        if record.failed:
+        if record.validation.failed:
             warnings.warn(
                 "Training diverged and was not recovered; see findings_.", DownslopeWarning, stacklevel=2
             )
@@ -158,8 +147,35 @@ class _Net(Reportable, BaseEstimator):
         record = self._reported()
         return "\n".join([*verdict(record), *map(str, record.findings)])
 
-    def save(self, path: PathLike) -> None:
-        storage.save(path, KIND, self._reported())
+    def save(self, path: PathLike, *, out_of_fold: bool = False) -> None:
+        """The file holds nothing about single rows, unless you ask for their `out_of_fold` predictions."""
+        storage.save(path, KIND, self._reported().shareable(out_of_fold))
+
+    @property
+    def out_of_fold_(self) -> pd.DataFrame:
+        """Indexed by row position, with the fold that held each row out."""
+        if (held_out := self._reported().out_of_fold) is None:
+            raise AttributeError("out_of_fold_ was not saved. To keep it, use save(path, out_of_fold=True).")
+        frame = pd.DataFrame({"fold": held_out.folds, **self.record_.objective.labelled(held_out.predicted)})
+        return frame.set_axis(pd.Index(held_out.rows, name="row")).sort_index(kind="stable")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model file, which later releases promise to open."""
+        results = self._results()
+        kept = {name: value for name, value in vars(self).items() if name not in results}
+        return kept | ({"model_file": storage.dumps(KIND, self.record_.shareable())} if results else {})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Unlike a pickle, a copy stays in this process, so it keeps everything."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(deepcopy(vars(self), memo))
+        return twin
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _Net.__init__(self)  # for parameters that are newer than the pickle
+        if "model_file" in state:
+            self._adopt(storage.loads(state["model_file"], KIND, FittedTable))
+        self.__dict__.update({name: value for name, value in state.items() if name != "model_file"})
 
     @property
     def _repr_html_(self) -> Any:
@@ -180,7 +196,7 @@ class _Net(Reportable, BaseEstimator):
         if not isinstance(seed, Real):  # None must not draw on NumPy's global state
             seed = (np.random.RandomState() if seed is None else check_random_state(seed)).randint(2**31 - 1)
         return Options(
-            choices=Choices.of(**{name: getattr(self, name) for name in SETTINGS}),
+            grid=Grid.of(**{name: getattr(self, name) for name in SETTINGS}),
             effort=self.effort,
             folds=self.cv if isinstance(self.cv, Real) else None,  # type: ignore[arg-type]
             restarts=self.restarts,
@@ -194,22 +210,29 @@ class _Net(Reportable, BaseEstimator):
         )
 
     def _adopt(self, record: FittedTable) -> Self:
-        self.record_ = record
-        self._flat_target = record.target.outputs == 1
-        self.n_features_in_ = len(record.given_names)
-        self.cv_score_ = record.validation.score
-        self.baselines_ = dict(record.validation.baselines)
-        self.cv_results_ = cv_results(record)
-        self.best_params_ = record.best.candidate.params()
-        self.best_index_ = self.cv_results_["params"].index(self.best_params_)
-        self.findings_ = list(record.findings)
-        self.history_ = next(iter(record.best.histories), None)
-        self.out_of_fold_ = out_of_fold(record)
-        names = [column.name for column in record.inputs.columns]
-        self.importances_ = pd.Series(record.explanation.importance, names).sort_values(ascending=False)
-        if record.target.classes:
-            self.classes_ = np.array(record.target.classes)
+        self.record_, self._flat_target = record, record.objective.outputs == 1
+        self.__dict__.update(self._results())
         return self
+
+    def _results(self) -> dict[str, Any]:
+        """The attributes that follow from the record."""
+        if (record := getattr(self, "record_", None)) is None:
+            return {}
+        validation, names = record.validation, [column.name for column in record.inputs.columns]
+        results, best = cv_results(validation), validation.best.candidate.params()
+        return {
+            "record_": record,
+            "n_features_in_": len(record.given_names),
+            "cv_score_": validation.score,
+            "baselines_": dict(record.baselines),
+            "cv_results_": results,
+            "best_params_": best,
+            "best_index_": results["params"].index(best),
+            "findings_": list(record.findings),
+            "notes_": list(record.notes),
+            "history_": next(iter(validation.histories), None),
+            "importances_": pd.Series(record.explanation.importance, names).sort_values(ascending=False),
+        }
 
     def _reported(self) -> FittedTable:
         check_is_fitted(self, "record_")
@@ -227,9 +250,9 @@ class _Net(Reportable, BaseEstimator):
 
 
 class NetRegressor(RegressorMixin, _Net):
-    __doc__ = (
-        f"A cross-validated neural network that predicts one or several quantities.\n\n    {_Net.__doc__}"
-    )
+    __doc__ = f"A cross-validated neural network that predicts one or more quantities.\n\n    {_Net.__doc__}"
+    __module__ = "downslope"  # the name that pickles use
+    _task, _targets = "regression", staticmethod(quantities)
 
     def predict(self, X: Any) -> np.ndarray:
         matrix = self._matrix(X)
@@ -245,6 +268,12 @@ class NetRegressor(RegressorMixin, _Net):
 
 class NetClassifier(ClassifierMixin, _Net):
     __doc__ = f"A cross-validated neural network that predicts a class.\n\n    {_Net.__doc__}"
+    __module__ = "downslope"
+    _task, _targets = "classification", staticmethod(labels)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self._reported().objective.labels)
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
@@ -257,4 +286,5 @@ class NetClassifier(ClassifierMixin, _Net):
 
 
 def from_record(record: FittedTable) -> NetRegressor | NetClassifier:
-    return (NetClassifier() if record.target.classes else NetRegressor())._adopt(record)
+    (estimator,) = (each for each in (NetRegressor, NetClassifier) if each._task == record.objective.task)
+    return estimator()._adopt(record)

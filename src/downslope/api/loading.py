@@ -1,37 +1,27 @@
 """Opening a saved model of any kind."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from downslope import storage
 from downslope.errors import InputError
 from downslope.files import PathLike
 
-# By name, so that opening one kind does not import the others.
-_RECORDS = {
-    "table": ("downslope.tabular.record", "FittedTable"),
-    "line": ("downslope.lines.record", "FittedLine"),
-    "sequence": ("downslope.sequences.record", "FittedSequence"),
-}
-_WRAPPERS = {
-    "table": ("downslope.api.estimators", "from_record"),
-    "line": ("downslope.api.line", "Line"),
-    "sequence": ("downslope.api.sequence", "SequenceModel"),
+# Each kind's record and its wrapper. By name, so that opening one kind does not import the others.
+_KINDS = {
+    "table": ("tabular.fitted.record:FittedTable", "api.estimators:from_record"),
+    "line": ("lines.record:FittedLine", "api.line:Line"),
+    "sequence": ("sequences.record:FittedSequence", "api.sequence:SequenceModel"),
 }
 
 
 def load(path: PathLike) -> Any:
     """A NetRegressor, NetClassifier, Line or SequenceModel, whichever was saved. Loading runs no code."""
     record = load_record(path)
-    return _named(*_WRAPPERS[storage.kind_of(path)])(record)
+    return resolve_name(f"downslope.{_KINDS[storage.kind_of(path)][1]}")(record)
 
 
 def load_record(path: PathLike) -> Any:
-    kind = storage.kind_of(path)
-    if kind not in _RECORDS:
+    if (kind := storage.kind_of(path)) not in _KINDS:
         raise InputError(f"{path} holds a {kind}, not a model.")
-    return storage.load(path, kind, _named(*_RECORDS[kind]))
-
-
-def _named(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)
+    return storage.load(path, kind, resolve_name(f"downslope.{_KINDS[kind][0]}"))

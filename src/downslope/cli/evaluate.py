@@ -29,6 +29,7 @@ def evaluate(
     """
     from downslope import storage
     from downslope.api.loading import load, load_record
+    from downslope.cli.new_rows import read_for
 
     result: dict[str, Any]
     match storage.kind_of(model):
@@ -41,15 +42,17 @@ def evaluate(
                 "score": load(model).evaluate(data, encoding=reading.encoding),
             }
         case "line":
-            from downslope.cli.new_rows import read_for
-
             line = load_record(model)
             result = {
                 "metric": "rmse",
                 "score": line.evaluate(read_for(line, data, reading, (line.target,)).frame),
             }
         case _:
-            result = _table_result(load_record(model), data, reading)
+            from downslope.tabular.data.target import target_cells
+
+            record = load_record(model)
+            table = read_for(record, data, reading, record.objective.columns)
+            result = record.evaluate(table.frame, target_cells(table, record.objective.names))
     if json:
         print_json(result)
         return
@@ -60,14 +63,3 @@ def evaluate(
         print(
             f"Scored on {result['rows']:,} rows, each counted once. `fit` reported {result['cv_score']:,.6g}."
         )
-
-
-def _table_result(record: Any, data: Path, reading: Reading) -> dict[str, Any]:
-    from downslope.cli.new_rows import read_for
-
-    target = record.target
-    predicted, actual = record.evaluate(read_for(record, data, reading, target.columns).frame)
-    result = {"metric": target.metric, "score": target.score(predicted, actual), "rows": len(actual)}
-    if target.classes:
-        result["accuracy"] = (predicted.argmax(axis=1) == actual).mean()
-    return result | {"cv_score": record.validation.score}

@@ -22,8 +22,8 @@ from downslope.cli.reading import Reading
 from downslope.files import check_outputs
 
 if TYPE_CHECKING:
-    from downslope.tabular.dataset import Dataset
-    from downslope.tabular.record import FittedTable
+    from downslope.tabular.data.dataset import Dataset
+    from downslope.tabular.fitted.record import FittedTable
 
 REPORT_SECONDS = 1.0  # of a time limit are kept for saving and drawing
 
@@ -36,6 +36,7 @@ def fit(
     out: Path | None = None,
     report: Path | None = None,
     no_report: NoReport = False,
+    save_out_of_fold: bool = False,
     json: Json = False,
     network: Network = Network(),
     search: Search = Search(),
@@ -51,6 +52,8 @@ def fit(
         The model file. By default, the table's name with .downslope, in this folder.
     report
         The report. By default, the model's name with .html.
+    save_out_of_fold
+        Keep each row's held-out prediction in the model file, which otherwise says nothing of single rows.
     """
     out = out or Path(f"{'model' if str(data) == '-' else data.stem}.downslope")
     check_outputs([out])
@@ -59,7 +62,7 @@ def fit(
     prepare_to_train(search.jobs)
     from downslope import storage
     from downslope.tabular.fit import fit_table
-    from downslope.tabular.record import KIND
+    from downslope.tabular.fitted.record import KIND
 
     began, options = time.monotonic(), search_options(network, search, REPORT_SECONDS if report else 0)
     dataset = _dataset(data, columns, search.validation, reading)
@@ -67,8 +70,8 @@ def fit(
     if report and search.jobs != 1:
         drawing.start()
     with progress_display() as show:
-        record = fit_table(dataset, options, progress=show, began=began)
-    storage.save(out, KIND, record)
+        record = fit_table(dataset, options, began, progress=show)
+    storage.save(out, KIND, record.shareable(save_out_of_fold))
     report = None if record.interrupted else report
     if report:
         from downslope.report import write_report
@@ -86,8 +89,8 @@ def _preload_report() -> None:
 
 def _dataset(data: Path, columns: Columns, validation: Path | None, reading: Reading) -> "Dataset":
     from downslope.reading import load_table
-    from downslope.tabular.dataset import with_class_weights
-    from downslope.tabular.roles import Roles, dataset_of
+    from downslope.tabular.data.builder import build_dataset
+    from downslope.tabular.data.dataset import Roles
 
     table = load_table(data, reading.options(), needed=())
     names = {column.name for column in table.columns}
@@ -96,22 +99,17 @@ def _dataset(data: Path, columns: Columns, validation: Path | None, reading: Rea
         """Commas separate names, except in a name that has one."""
         return tuple(name for word in words or () for name in ([word] if word in names else word.split(",")))
 
-    roles = Roles(
-        listed(columns.target),
-        columns.task,
-        listed(columns.ignore),
-        columns.group,
-        columns.time,
-        columns.weight,
+    others = columns.group, columns.time, columns.weight, columns.class_weight
+    roles = Roles(listed(columns.target), columns.task, listed(columns.ignore), *others)
+    if validation is None:
+        return build_dataset(table, roles)
+    return build_dataset(
+        table, roles, (load_table(validation, reading.options(), known=table.columns, needed=()), roles)
     )
-    held_out = (
-        load_table(validation, reading.options(), known=table.columns, needed=()) if validation else None
-    )
-    return with_class_weights(dataset_of(table, roles, held_out), columns.class_weight)
 
 
 def _print_summary(record: "FittedTable", out: Path, report: Path | None) -> None:
-    from downslope.tabular.summary import verdict
+    from downslope.tabular.analysis.verdict import verdict
 
     for note in record.notes:
         tell(note)
@@ -123,24 +121,24 @@ def _print_summary(record: "FittedTable", out: Path, report: Path | None) -> Non
 
 
 def _print_result(record: "FittedTable", out: Path, report: Path | None) -> None:
-    target, validation = record.target, record.validation
+    target, validation = record.objective, record.validation
     inputs = [column.name for column in record.inputs.columns]
     print_json(
         {
             "task": target.task,
             "targets": target.names,
-            "classes": target.classes,
+            "classes": target.labels,
             "rows": record.rows,
             "metric": target.metric,
             "score": validation.score,
             "standard_error": validation.standard_error,
             "fold_scores": validation.fold_scores,
-            "target_scores": target.scores(validation.predicted, validation.actual, validation.weights),
-            "baselines": validation.baselines,
-            "best_params": record.best.candidate.params(),
+            "target_scores": record.target_scores,
+            "baselines": record.baselines,
+            "best_params": validation.best.candidate.params(),
             "candidates": [
                 {**each.candidate.params(), "score": each.score, "folds": each.folds, "share": each.share}
-                for each in record.tried
+                for each in validation.candidates
             ],
             "importance": dict(zip(inputs, record.explanation.importance, strict=True)),
             "findings": record.findings,

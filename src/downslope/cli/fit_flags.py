@@ -92,7 +92,7 @@ class Search:
 
 
 def search_options(network: Network, search: Search, reserved_seconds: float) -> "Options":
-    from downslope.tabular.candidates import Choices
+    from downslope.tabular.grid import Grid
     from downslope.tabular.options import Options
 
     if search.validation and search.folds:
@@ -100,7 +100,7 @@ def search_options(network: Network, search: Search, reserved_seconds: float) ->
             "Give either --folds or --validation: the validation table takes the place of the folds."
         )
     return Options(
-        choices=Choices.of(**{name: _values(name, words) for name, words in vars(network).items() if words}),
+        grid=Grid.of(**{name: _values(name, words) for name, words in vars(network).items() if words}),
         effort=search.effort,
         folds=search.folds,
         restarts=search.restarts,

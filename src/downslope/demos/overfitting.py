@@ -1,4 +1,4 @@
-"""One network trained for longer and longer, on two classes with a wavy, noisy border."""
+"""One network trained for longer and longer, on two classes with a wavy border and some wrong labels."""
 
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from downslope.report.style import BLUE, GREEN, INK, ORANGE, logarithmic
 from downslope.report.training import mark_step
 
 ROWS, VALIDATION_ROWS, FRESH_ROWS = 160, 400, 5000
+WRONG_LABELS = 0.15
 LENGTHS = (4, 16, 32, 64, 128, 256, 512, 1024, 4096)
 GRID = np.linspace(-1, 1, 120)
 
@@ -46,7 +47,7 @@ def run(folder: Path) -> Page:
     ]
     return Page(
         title="When to stop training",
-        subtitle=f"A noisy border · {ROWS} training points · {VALIDATION_ROWS} validation points",
+        subtitle=f"{ROWS} to train on · {VALIDATION_ROWS} to validate on · {WRONG_LABELS:.0%} mislabelled",
         headlines=[
             Headline("Stopped in time", f"{right[stop]:.1%}", "right on fresh points"),
             Headline("Trained too long", f"{right[last]:.1%}", "right on fresh points"),
@@ -54,7 +55,7 @@ def run(folder: Path) -> Page:
         ],
         verdict=[
             "A network with room to spare first learns the shape of the data, and then bends its boundary "
-            "around single noisy points. That is overfitting.",
+            "around single mislabelled points. That is overfitting.",
             account(last),
             f"The loss on validation points says to stop sooner. {account(stop)}",
             "By default, downslope watches the validation loss as it trains, and keeps the best weights.",
@@ -64,12 +65,13 @@ def run(folder: Path) -> Page:
 
 
 def _border(x: np.ndarray) -> np.ndarray:
-    return 0.55 * np.sin(4.5 * x)
+    return 0.4 * np.sin(2.5 * x)
 
 
 def _points(rows: int, rng: np.random.Generator) -> Points:
     x, y = rng.uniform(-1, 1, (2, rows))
-    return pd.DataFrame({"x": x, "y": y}), pd.Series(y + rng.normal(0, 0.3, rows) > _border(x), name="above")
+    wrong = rng.permutation(rows) < WRONG_LABELS * rows
+    return pd.DataFrame({"x": x, "y": y}), pd.Series((y > _border(x)) ^ wrong, name="above")
 
 
 def _draw_boundary(axes: Axes, model: downslope.NetClassifier, points: Points) -> None:

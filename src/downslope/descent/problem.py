@@ -36,7 +36,7 @@ class Run:
     data: Tree = ()  # given to every step
     carry: Tree = ()  # state passed from step to step, and reset to this by a rollback
     draw: Callable[[int], Tree] | None = None  # the next n >= 0 batches, stacked; never rewound
-    validate: Callable[[Tree], float] | None = None  # NumPy weights -> held-out loss
+    validate: Callable[[Tree, int], float] | None = None  # NumPy weights and their step -> held-out loss
     decays: Tree = None  # like params, one multiple of weight_decay per array; None decays all alike
     start_loss: float | None = None  # the untrained loss, if known better than the first batch tells
 

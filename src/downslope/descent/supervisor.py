@@ -39,7 +39,7 @@ class Supervisor:
         self.problem, self.run, self.layout, self.settings = problem, run, layout, run.settings
         self.rate = run.settings.learning_rate
         self.now = self.healthy = Moment(0, start)
-        self.best = Best(run.validate(run.params) if run.validate else math.inf, 0, start.weights)
+        self.best = Best(run.validate(run.params, 0) if run.validate else math.inf, 0, start.weights)
         self.stale_checks = 0
         self.watch: Watch | None = None
         self.plateau = Plateau()
@@ -157,7 +157,7 @@ class Supervisor:
         """Measure the loss that decides, and keep the weights if they are the best so far."""
         record, weights = self.records[-1][-1], self.now.state.average
         if self.run.validate:
-            loss = record[2] = self.run.validate(self.layout.unflatten(weights))
+            loss = record[2] = self.run.validate(self.layout.unflatten(weights), self.now.step)
         else:
             loss = float(record[1])
         if loss < self.best.loss:

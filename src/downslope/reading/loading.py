@@ -19,7 +19,7 @@ from downslope.reading.options import ReadOptions
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.frames import UNITS, type_columns
 from downslope.reading.schema.names import find_column, numbered_names, unique_names
-from downslope.reading.schema.remarks import with_remarks
+from downslope.reading.schema.remarks import column_notes, missing_codes
 from downslope.reading.schema.table import Table
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -58,7 +58,10 @@ def load_table(
     opened = Source.open(source)
     table = _read(opened, options, known)
     _refuse_unreadable(table, needed, ignored)
-    return with_remarks(replace(table, source=opened.name))
+    notes, codes = column_notes(table.columns), missing_codes(table.frame, table.columns)
+    return replace(
+        table, source=opened.name, notes=(*table.notes, *notes), findings=(*table.findings, *codes)
+    )
 
 
 def _read(source: Source, options: ReadOptions, known: Sequence[Column]) -> Table:

@@ -21,6 +21,7 @@ _DESCRIBERS = {
     "FittedTable": "table",
     "FittedLine": "line",
     "FittedSequence": "sequence",
+    "TunedModel": "custom",
     "Diagnosis": "diagnosis",
 }
 

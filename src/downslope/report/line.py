@@ -17,6 +17,7 @@ from downslope.report.provenance import provenance, settings_of
 from downslope.report.style import BLUE, GREEN, INK, ORANGE, RED, calendar
 from downslope.report.text import count, label, number
 from downslope.report.training import MOST_POINTS, history_chart, run_charts
+from downslope.summaries import Misses
 
 
 def describe(line: FittedLine) -> Page:
@@ -59,8 +60,9 @@ def _headlines(line: FittedLine) -> list[Headline]:
 
 def _fit_charts(line: FittedLine) -> list[Chart | None]:
     fitted, name = line.trend.mean(line.sample_x), line.target.name
-    first = _trend_chart(line) or actual_chart(line.sample_y, fitted, name, line.rows, "rows")
-    return [first, residual_chart(line.sample_y, fitted, name)]
+    noun = "rows" if len(fitted) == line.rows else f"of the {line.rows:,} rows"
+    misses = Misses.of(fitted, line.sample_y)
+    return [_trend_chart(line) or actual_chart(misses, name, noun), residual_chart(misses, name)]
 
 
 def _trend_chart(line: FittedLine) -> Chart | None:

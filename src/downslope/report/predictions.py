@@ -6,15 +6,15 @@ from matplotlib.axes import Axes
 from downslope.report.page import Chart
 from downslope.report.style import BLUE, INK, ORANGE
 from downslope.report.text import label, number
+from downslope.summaries import Dots, Misses
 
 MOST_DOTS = 800
-ROWS_PER_GROUP = 25
-MOST_GROUPS = 12
+SIZES = np.array([3.6, 4.4, 5.2, 6.0])
 
 
-def some(rows: int, most: int = MOST_DOTS) -> np.ndarray:
+def some(rows: int) -> np.ndarray:
     """Positions of a random few, the same on every call."""
-    return np.arange(rows) if rows <= most else np.random.default_rng(0).choice(rows, most, replace=False)
+    return np.arange(rows) if rows <= MOST_DOTS else np.random.default_rng(0).choice(rows, MOST_DOTS, False)
 
 
 def dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, name: str | None = None) -> None:
@@ -23,37 +23,42 @@ def dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, name: str | None
     axes.plot(x[shown], y[shown], "o", color=colour, markersize=size, alpha=alpha, label=name)
 
 
-def actual_chart(
-    actual: np.ndarray, predicted: np.ndarray, target: str, total: int, noun: str, suffix: str = ""
-) -> Chart:
-    """`total` is how many rows there are, of which the arrays may be a sample."""
+def draw_dots(axes: Axes, cells: Dots, colour: str, name: str | None = None) -> None:
+    """A cell with more rows gets a larger and darker dot."""
+    ranks = np.rint(np.log(cells.counts) / np.log(cells.counts.max(initial=8)) * (len(SIZES) - 1)).astype(int)
+    for rank in np.unique(ranks):
+        look = {
+            "markersize": SIZES[rank],
+            "alpha": 0.55 + 0.14 * rank,
+            "label": name if rank == ranks.min() else None,
+        }
+        axes.plot(*cells.cells[ranks == rank, :2].T, "o", color=colour, **look)
 
+
+def actual_chart(misses: Misses, target: str, noun: str, suffix: str = "") -> Chart:
     def draw(axes: Axes) -> None:
-        dots(axes, predicted, actual, BLUE)
-        ends = np.array([predicted.min(), predicted.max()])
+        draw_dots(axes, misses.actual, BLUE)
+        ends = np.sort(misses.actual.cells[:, 0])[[0, -1]]
         axes.plot(ends, ends, color=INK, linewidth=1, alpha=0.6)
         axes.set(xlabel=f"predicted {label(target, 18)}", ylabel=f"actual {label(target, 14)}")
 
-    shown = f"A random {MOST_DOTS} of the {total:,}" if total > MOST_DOTS else f"All {total:,}"
-    caption = f"{shown} {noun}. A perfect model would put every dot on the line."
+    caption = (
+        f"{misses.actual.counts.sum():,} {noun}, counted on a grid: a larger dot stands for more. "
+        "A perfect model would put every dot on the line."
+    )
     return Chart(f"predictions{suffix}", "Predicted against actual", caption, draw)
 
 
-def residual_chart(actual: np.ndarray, predicted: np.ndarray, target: str, suffix: str = "") -> Chart:
-    misses = actual - predicted
-    groups = min(len(misses) // ROWS_PER_GROUP, MOST_GROUPS)
-
+def residual_chart(misses: Misses, target: str, suffix: str = "") -> Chart:
     def draw(axes: Axes) -> None:
-        dots(axes, predicted, misses, BLUE)
+        draw_dots(axes, misses.residuals, BLUE)
         axes.axhline(0, color=INK, linewidth=1, alpha=0.6)
-        if groups >= 3:
-            parts = np.array_split(np.argsort(predicted), groups)
-            means = [(predicted[part].mean(), misses[part].mean()) for part in parts]
-            axes.plot(*zip(*means, strict=True), color=ORANGE, label="mean miss")
+        if len(misses.trend):
+            axes.plot(*misses.trend.T, color=ORANGE, label="mean miss")
         axes.set(xlabel=f"predicted {label(target, 18)}", ylabel="actual − predicted")
 
     caption = (
-        f"Half of the misses are within {number(np.median(np.abs(misses)), 3)}. They should scatter evenly "
+        f"Half of the misses are within {number(misses.median, 3)}. They should scatter evenly "
         "about zero: a bend is a pattern that the model missed, and a funnel is noise that varies."
     )
     return Chart(f"residuals{suffix}", "Residuals", caption, draw)

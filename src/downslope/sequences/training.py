@@ -69,7 +69,7 @@ class Training:
             request.overriding(self.plan.settings),
             carry=blank_state(weights, shape.batch),
             draw=reader.draw,
-            validate=partial(mean_loss, self.ends, symbols=symbols, stretches=stretches),
+            validate=lambda weights, _: mean_loss(self.ends, weights, symbols, stretches),
             decays=decays(weights, self.plan),
         )
         self.range_test: RangeTest | None = None

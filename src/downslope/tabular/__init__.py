@@ -1,4 +1,1 @@
-"""Networks for tables: dataset -> folds -> encode -> descend -> select -> fitted record.
-
-Nothing that `record` imports needs JAX, so a saved model predicts without it.
-"""
+"""Networks for tables. `fit.py` has the whole path."""

@@ -1,17 +1,31 @@
 """How a table is to be fitted."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
+from typing import NamedTuple
 
 from downslope.descent.settings import check_choice, check_count, check_positive
-from downslope.errors import InputError
 from downslope.files import PathLike
-from downslope.tabular.candidates import EFFORTS, Choices
+from downslope.search.trials import MOST_CANDIDATES, grid_points
+from downslope.tabular.grid import Grid
+
+
+class Effort(NamedTuple):
+    folds: int
+    race_rows: int  # held-out rows that it takes to tell candidates apart
+    survivors: int
+    full_grid: int = 3  # a larger grid gets shorter runs, and makes up for it by blending
+
+
+EFFORTS = {
+    "fast": Effort(folds=5, race_rows=0, survivors=1),
+    "normal": Effort(folds=10, race_rows=600, survivors=1),
+    "best": Effort(folds=10, race_rows=2000, survivors=3, full_grid=MOST_CANDIDATES),
+}
 
 
 @dataclass(frozen=True)
 class Options:
-    choices: Choices = field(default_factory=Choices)
+    grid: Grid = field(default_factory=Grid)
     effort: str = "normal"
     folds: int | None = None
     restarts: int | None = None
@@ -33,12 +47,14 @@ class Options:
             check_count("The number of folds", self.folds, least=2)
         if self.time_limit is not None:
             check_positive("time_limit", self.time_limit)
-        if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs == 0):
-            raise InputError(f"jobs must be a number of cores, or -1 for all of them, not {self.jobs!r}.")
+
+    @property
+    def has_short_runs(self) -> bool:
+        return len(grid_points(self.grid.values)) > EFFORTS[self.effort].full_grid
 
     def described(self) -> dict[str, str]:
         """For the report. Addresses and paths stay out of a file that gets passed around."""
         shown = {name: getattr(self, name) for name in ("effort", "restarts", "seed", "time_limit")}
         shown |= {name: "off" for name in ("early_stopping", "recover") if not getattr(self, name)}
-        shown |= {name: "; ".join(map(str, values)) for name, values in self.choices.values.items()}
+        shown |= {name: "; ".join(map(str, values)) for name, values in self.grid.values.items()}
         return {name: str(value) for name, value in shown.items() if value is not None}

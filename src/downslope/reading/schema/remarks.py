@@ -1,15 +1,14 @@
 """What a person should be told about the columns of a file."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from downslope.findings import Finding, Note
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.numbers import CLOCK
-from downslope.reading.schema.table import Table
 
 NAMES_SHOWN = 5
 
@@ -17,29 +16,24 @@ _CODE = re.compile(r"-?9{2,}(\.9+)?|-[1-9]0{2,}|-[19]|-?[78]{3,}|-3276[78]|32767
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def with_remarks(table: Table) -> Table:
-    notes, findings = map(Note, _column_notes(table.columns)), _missing_codes(table)
-    return replace(table, notes=(*table.notes, *notes), findings=(*table.findings, *findings))
-
-
-def _column_notes(columns: tuple[Column, ...]) -> Iterator[str]:
+def column_notes(columns: tuple[Column, ...]) -> Iterator[Note]:
     if any(column.decimal == "," for column in columns):
-        yield "The decimal mark is a comma."
+        yield Note("The decimal mark is a comma.")
     for column in columns:
         if column.unit == CLOCK:
-            yield f"Times in {column.name!r} were read as hours."
+            yield Note(f"Times in {column.name!r} were read as hours.")
         elif column.unit:
-            yield f"Numbers in {column.name!r} are in {column.unit!r}."
+            yield Note(f"Numbers in {column.name!r} are in {column.unit!r}.")
         elif column.date_order:
-            yield f"Dates in {column.name!r} have the {_ORDERS[column.date_order]}."
+            yield Note(f"Dates in {column.name!r} have the {_ORDERS[column.date_order]}.")
 
 
-def _missing_codes(table: Table) -> Iterator[Finding]:
+def missing_codes(frame: pd.DataFrame, columns: Iterable[Column]) -> Iterator[Finding]:
     """A finding for each value, such as -200 or 9999, that seems to stand for a missing one."""
     holders: dict[str, dict[str, int]] = {}
-    for column in table.columns:
+    for column in columns:
         if column.kind == "number" and not column.identifier:
-            for code, count in _suspects(table.frame[column.name].to_numpy()):
+            for code, count in _suspects(frame[column.name].to_numpy(float)):
                 holders.setdefault(code, {})[column.name] = count
     for code, counts in holders.items():
         names = ", ".join(map(repr, list(counts)[:NAMES_SHOWN]))

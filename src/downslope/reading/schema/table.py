@@ -42,7 +42,7 @@ class Table:
         if rows.all() or self.retype is None:
             return self
         table = self.retype(rows)
-        about_the_file = (each for each in self.findings if each.kind in ("short_rows", "missing_code"))
+        about_the_file = (each for each in self.findings if each.kind == "short_rows")
         return replace(
             table,
             notes=self.notes,

@@ -1,109 +1,134 @@
-"""How a classifier did on held-out rows."""
-
-from collections.abc import Sequence
+"""The parts of a report that are particular to predicted classes."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from downslope.report.page import Chart, Table
-from downslope.report.style import BLUE, INK, ORANGE, tint
-from downslope.report.text import label, width
-from downslope.tabular.record import Validation
-from downslope.tabular.target import Target
+from downslope.report.page import Block, Chart, Headline, Table
+from downslope.report.predictions import draw_dots
+from downslope.report.style import BLUE, GREY, INK, ORANGE, SERIES, legend_name, tint
+from downslope.report.text import count, label, width
+from downslope.summaries import Confusion, Dots
+from downslope.tabular.objectives import Objective
 
-MOST_CLASSES = 10
-BINS = 10
+GUESS, MAP_TITLE = "class shares", "Decision boundary"
+MOST_CURVES = 4
+MOST_COLOURS = 6
 Z = 1.96
 
 
-def class_names(target: Target) -> list[str]:
-    return [f"{name:.15g}" if isinstance(name, float) else str(name) for name in target.classes]
+def subtitle(objective: Objective) -> str:
+    return count(objective.outputs, "class")
 
 
-def second_class(target: Target) -> str:
+def headline(summaries: tuple[Confusion]) -> Headline:
+    return Headline("Accuracy", f"{summaries[0].accuracy:.1%}", f"{summaries[0].commonest:.1%} by guessing")
+
+
+def blocks(objective: Objective, summaries: tuple[Confusion]) -> list[Block]:
+    (confusion,), classes = summaries, _names(objective)
+    subject = _second_class(objective) if len(classes) == 2 else "the likeliest class"
+    return [
+        _confusion_chart(confusion, classes),
+        _calibration_chart(confusion, subject),
+        _table(confusion, classes),
+    ]
+
+
+def effect_curves(objective: Objective, predicted: np.ndarray) -> tuple[str, dict[str | None, np.ndarray]]:
+    classes, quantity = _names(objective), "probability"
+    if len(classes) == 2:
+        return f"probability of {_second_class(objective)}", {None: predicted[:, 1]}
+    if len(classes) > MOST_CURVES:  # each one's level is then an accident of the few rows that were sampled
+        predicted, quantity = predicted - predicted.mean(axis=0), "change in probability"
+    most_moved = np.argsort(-np.ptp(predicted, axis=0), kind="stable")[:MOST_CURVES]
+    return quantity, {legend_name(classes[place]): predicted[:, place] for place in sorted(most_moved)}
+
+
+def map_caption(objective: Objective) -> str:
+    return "Each region has the colour of the class predicted there. The dots show where rows lie."
+
+
+def draw_map(
+    axes: Axes, objective: Objective, grid: list[np.ndarray], predicted: np.ndarray, rows: Dots
+) -> None:
+    classes, groups = _names(objective), rows.cells[:, 2].astype(int)
+    commonest = np.sort(
+        np.argsort(-np.bincount(groups, rows.counts, len(classes)), kind="stable")[:MOST_COLOURS]
+    )
+    logs = np.log(predicted + 1e-12)  # nearly linear across a boundary, so a coarse grid draws it smoothly
+    for place, colour in zip(commonest, SERIES, strict=False):
+        lead = logs[..., place] - np.delete(logs, place, axis=-1).max(axis=-1)
+        if lead.max() > 0:
+            axes.contourf(*grid, lead, levels=[0, np.inf], colors=[colour], alpha=0.18)
+            axes.contour(*grid, lead, levels=[0], colors=[INK], linewidths=0.6)
+        draw_dots(axes, rows.only(groups == place), colour, legend_name(classes[place]))
+    draw_dots(axes, rows.only(~np.isin(groups, commonest)), GREY, "others")
+
+
+def _names(objective: Objective) -> list[str]:
+    return [f"{name:.15g}" if isinstance(name, float) else str(name) for name in objective.labels]
+
+
+def _second_class(objective: Objective) -> str:
     """The event whose probability a two-class model states. A bare 1 or "yes" would not say what it is."""
-    name = class_names(target)[1]
-    return f"{label(target.names[0], 7)} = {name}" if len(name) <= len("true") else label(name, 10)
+    name = _names(objective)[1]
+    return f"{label(objective.names[0], 7)} = {name}" if len(name) <= len("true") else label(name, 10)
 
 
-def confusion(validation: Validation, classes: int) -> np.ndarray:
-    """(actual, predicted) counts of rows."""
-    cells = validation.actual.astype(np.int64) * classes + validation.predicted.argmax(axis=1)
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+def _confusion_chart(confusion: Confusion, classes: list[str]) -> Chart:
+    counts, size = confusion.counts, len(confusion.shown)
 
+    def draw(axes: Axes) -> None:
+        totals = np.maximum(confusion.tallies[0, confusion.shown], 1)
+        strength = np.sqrt(counts / totals[:, None])  # so that a few mistakes still show
+        right = np.eye(size, dtype=bool)[..., None]
+        colours = np.where(right, tint(BLUE, 0.6)(strength), tint(ORANGE, 0.8)(strength))
+        axes.imshow(colours, aspect="auto", interpolation="none")
+        for row, column in np.argwhere((counts > 0) | (size <= 4)):
+            cell = f"{counts[row, column]:,}" if size <= 6 else _brief(counts[row, column])
+            axes.text(column, row, cell, ha="center", va="center", size=11 if size <= 6 else 8.5)
+        across = names = [label(classes[place], 8) for place in confusion.shown]
+        if max(map(width, names)) * size > 25:  # too wide to repeat below, so they get numbers
+            across = [str(place + 1) for place in range(size)]
+            names = [f"{name} ({place})" for name, place in zip(names, across, strict=True)]
+        axes.set_xticks(range(size), across)
+        axes.set_yticks(range(size), names)
+        axes.set(xlabel="predicted", ylabel="actual")
+        axes.grid(False)
 
-def confusion_chart(validation: Validation, classes: Sequence[str]) -> Chart:
-    counts, names = confusion(validation, len(classes)), [label(name, 8) for name in classes]
     caption = (
         "Held-out rows by class. Blue cells are right and orange ones wrong, shaded by share of their row."
     )
-    if len(classes) > MOST_CLASSES:
-        kept = _most_confused(counts)
-        totals, counts, names = counts.sum(axis=1)[kept], counts[np.ix_(kept, kept)], [names[k] for k in kept]
-        caption += f" Of the {len(classes):,} classes, these are the {MOST_CLASSES} most often confused."
-    else:
-        totals = counts.sum(axis=1)
-    return Chart(
-        "confusion", "Confusion matrix", caption, lambda axes: _draw_confusion(axes, counts, totals, names)
-    )
-
-
-def _most_confused(counts: np.ndarray) -> np.ndarray:
-    mistakes = counts - np.diag(np.diag(counts))
-    return np.sort(np.argsort(-mistakes.sum(axis=0) - mistakes.sum(axis=1), kind="stable")[:MOST_CLASSES])
-
-
-def _draw_confusion(axes: Axes, counts: np.ndarray, totals: np.ndarray, names: list[str]) -> None:
-    size = len(names)
-    strength = np.sqrt(counts / np.maximum(totals, 1)[:, None])  # so that a few mistakes still show
-    right = np.eye(size, dtype=bool)[..., None]
-    colours = np.where(right, tint(BLUE, 0.6)(strength), tint(ORANGE, 0.8)(strength))
-    axes.imshow(colours, aspect="auto", interpolation="none")
-    for row, column in np.argwhere((counts > 0) | (size <= 4)):
-        cell = f"{counts[row, column]:,}" if size <= 6 else _brief(counts[row, column])
-        axes.text(column, row, cell, ha="center", va="center", size=11 if size <= 6 else 8.5)
-    across = names
-    if max(map(width, names)) * size > 25:  # too wide to repeat below, so they get numbers
-        across = [str(place + 1) for place in range(size)]
-        names = [f"{name} ({place})" for name, place in zip(names, across, strict=True)]
-    axes.set_xticks(range(size), across)
-    axes.set_yticks(range(size), names)
-    axes.set(xlabel="predicted", ylabel="actual")
-    axes.grid(False)
+    if size < len(classes):
+        caption += f" Of the {len(classes):,} classes, these are the {size} most often confused."
+    return Chart("confusion", "Confusion matrix", caption, draw)
 
 
 def _brief(rows: int) -> str:
     return str(rows) if rows < 10_000 else f"{rows / 1000:.0f}k"
 
 
-def class_table(validation: Validation, classes: Sequence[str]) -> Table:
-    counts, rows = confusion(validation, len(classes)), []
-    largest_first = np.argsort(-counts.sum(axis=1), kind="stable")
-    for place in largest_first if len(classes) > MOST_CLASSES else range(len(classes)):
-        right, actual, called = counts[place, place], counts[place].sum(), counts[:, place].sum()
-        mistakes = np.where(np.arange(len(classes)) == place, 0, counts[place])
-        rival = classes[int(mistakes.argmax())] if mistakes.any() else "–"
+def _table(confusion: Confusion, classes: list[str]) -> Table:
+    many, rows = len(confusion.shown) < len(classes), []
+    for place in np.argsort(-confusion.tallies[0], kind="stable") if many else range(len(classes)):
+        actual, called, right, rival = confusion.tallies[:, place]
         shares = [f"{right / total:.1%}" if total else "–" for total in (actual, called)]
-        rows.append([classes[place], f"{actual:,}", *shares, rival])
+        rows.append([classes[place], f"{actual:,}", *shares, classes[rival] if rival >= 0 else "–"])
     header = ["Class", "Rows", "Recall", "Precision", "Most often taken for"]
     caption = (
         "Recall is the share of a class's rows that were found. "
         "Precision is the share of the rows given that class that had it."
     )
-    return Table("Each class", header, rows, caption, words=(0, 4), folded=len(classes) > MOST_CLASSES)
+    return Table("Each class", header, rows, caption, words=(0, 4), folded=many)
 
 
-def calibration_chart(validation: Validation, target: Target) -> Chart:
-    if len(target.classes) == 2:
-        subject, stated, happened = second_class(target), validation.predicted[:, 1], validation.actual == 1
-    else:
-        subject, stated = "the likeliest class", validation.predicted.max(axis=1)
-        happened = validation.predicted.argmax(axis=1) == validation.actual
-
+def _calibration_chart(confusion: Confusion, subject: str) -> Chart:
     def draw(axes: Axes) -> None:
-        means, shares, rows = calibration(stated, happened, validation.weights)
+        means, shares, rows = confusion.calibration
+        centre = (shares * rows + Z**2 / 2) / (rows + Z**2)  # of Wilson's interval
+        margin = Z * np.sqrt(shares * (1 - shares) * rows + Z**2 / 4) / (rows + Z**2)
         axes.plot([0, 1], [0, 1], color=INK, linewidth=1, alpha=0.6)
-        axes.vlines(means, *_wilson_interval(shares, rows), color=BLUE, alpha=0.3, linewidth=3)
+        axes.vlines(means, centre - margin, centre + margin, color=BLUE, alpha=0.3, linewidth=3)
         axes.plot(means, shares, "o-", color=BLUE, markersize=5)
         axes.set(xlabel=f"stated probability of {subject}", ylabel="how often it was so")
 
@@ -112,18 +137,3 @@ def calibration_chart(validation: Validation, target: Target) -> Chart:
         "The bars are 95% ranges, which are long where there are few rows."
     )
     return Chart("calibration", "Calibration", caption, draw)
-
-
-def calibration(stated: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each tenth of the range that has rows: the mean probability, the share that came true, the rows."""
-    bins = np.minimum(stated * BINS, BINS - 1).astype(int)
-    totals = np.bincount(bins, weights)
-    used = totals > 0
-    means, shares = (np.bincount(bins, weights * each)[used] / totals[used] for each in (stated, happened))
-    return means, np.minimum(shares, 1), np.bincount(bins)[used]
-
-
-def _wilson_interval(shares: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    centre = (shares * rows + Z**2 / 2) / (rows + Z**2)
-    margin = Z * np.sqrt(shares * (1 - shares) * rows + Z**2 / 4) / (rows + Z**2)
-    return centre - margin, centre + margin

@@ -1,21 +1,19 @@
 """What each input column does for the model."""
 
-from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from downslope.reading import Column
 from downslope.report.page import Chart, Table
-from downslope.report.style import BLUE, SERIES, calendar, legend_name, name_rows
-from downslope.report.table.classes import class_names, second_class
+from downslope.report.style import BLUE, SERIES, calendar, name_rows
 from downslope.report.text import count, label, number
-from downslope.tabular.inputs import DAY
-from downslope.tabular.record import Effect, FittedTable
+from downslope.tabular.data.inputs import DAY
+from downslope.tabular.fitted.record import FittedTable
 
 MOST_BARS = 12
 MOST_EFFECTS = 3
-MOST_CLASSES = 4
 
 
 def importance_chart(record: FittedTable, metric: str) -> Chart | None:
@@ -44,69 +42,47 @@ def _ranked(record: FittedTable) -> np.ndarray:
     return np.argsort(-record.explanation.importance, kind="stable")
 
 
-def _effects(record: FittedTable) -> list[Effect]:
+def effect_charts(record: FittedTable, view: ModuleType) -> list[Chart]:
     effects = [effect for effect in record.explanation.effects if len(effect.values)][:MOST_EFFECTS]
-    if len(record.target.classes) <= MOST_CLASSES:
-        return effects
-    # Among many classes, each one's level is an accident of the few rows that were sampled.
-    return [replace(each, predicted=each.predicted - each.predicted.mean(axis=0)) for each in effects]
+    drawn = [view.effect_curves(record.objective, effect.predicted) for effect in effects]
+    # One scale for all, so that a small effect looks small.
+    span = [end for _, curves in drawn for curve in curves.values() for end in (curve.min(), curve.max())]
+    return [
+        _effect_chart(record.inputs.columns[effect.column], effect.values, quantity, curves, span, rank)
+        for rank, (effect, (quantity, curves)) in enumerate(zip(effects, drawn, strict=True), 1)
+    ]
 
 
-def effect_charts(record: FittedTable) -> list[Chart]:
-    effects = _effects(record)
-    return [_effect_chart(record, effect, rank) for rank, effect in enumerate(effects, 1)]
+def _effect_chart(
+    column: Column,
+    values: np.ndarray,
+    quantity: str,
+    curves: dict[str, np.ndarray],
+    span: list[float],
+    rank: int,
+) -> Chart:
+    def draw_levels(axes: Axes) -> None:
+        order = np.argsort(-next(iter(curves.values()))[:MOST_BARS], kind="stable")
+        for (name, curve), colour in zip(curves.items(), SERIES, strict=False):
+            axes.plot(curve[order], range(len(order)), "o", color=colour, markersize=7, label=name)
+        name_rows(axes, [column.levels[int(level)] for level in values[order]])
+        axes.grid(True, axis="y")
+        axes.set_xlabel(quantity)
+        axes.update_datalim([(end, 0) for end in span])
 
-
-def _effect_chart(record: FittedTable, effect: Effect, rank: int) -> Chart:
-    column = record.inputs.columns[effect.column]
-    quantity, outputs = _outputs_shown(record, effect)
-    span = _span_of_effects(record)  # one scale for all, so that a small effect looks small
-
-    def draw(axes: Axes) -> None:
-        if column.kind == "category":
-            _draw_levels(axes, column, effect, outputs)
-            axes.set_xlabel(quantity)
-            axes.update_datalim([(end, 0) for end in span])
-            return
-        for (output, name), colour in zip(outputs.items(), SERIES, strict=False):
-            x, y = plotted(column, effect.values), effect.predicted[:, output]
-            axes.plot(x, y, "o-", color=colour, markersize=3.5, label=name)
+    def draw_curves(axes: Axes) -> None:
+        x = plotted(column, values)
+        for (name, curve), colour in zip(curves.items(), SERIES, strict=False):
+            axes.plot(x, curve, "o-", color=colour, markersize=3.5, label=name)
         axes.set_ylabel(quantity)
         axes.update_datalim([(x[0], end) for end in span])
-        show_column(axes, "x", column, effect.values.min(), effect.values.max())
+        show_column(axes, "x", column, values.min(), values.max())
 
     caption = "The mean prediction when some rows are given this value, and keep all their others."
     if rank == 1:
         caption += " It shows what the model does, which need not be cause and effect."
+    draw = draw_levels if column.kind == "category" else draw_curves
     return Chart(f"effect_{rank}", f"Effect of {label(column.name, 20)}", caption, draw)
-
-
-def _span_of_effects(record: FittedTable) -> tuple[float, float]:
-    effects = _effects(record)
-    shown = np.concatenate([each.predicted[:, list(_outputs_shown(record, each)[1])] for each in effects])
-    return shown.min(), shown.max()
-
-
-def _outputs_shown(record: FittedTable, effect: Effect) -> tuple[str, dict[int, str | None]]:
-    """What is measured, and the outputs to draw with their names in the legend."""
-    classes = class_names(record.target)
-    if not classes:
-        return f"predicted {label(record.target.names[0], 13)}", {0: None}
-    if len(classes) == 2:
-        return f"probability of {second_class(record.target)}", {1: None}
-    most_moved = np.argsort(-np.ptp(effect.predicted, axis=0), kind="stable")[:MOST_CLASSES]
-    quantity = "probability" if len(classes) <= MOST_CLASSES else "change in probability"
-    return quantity, {place: legend_name(classes[place]) for place in sorted(most_moved)}
-
-
-def _draw_levels(axes: Axes, column: Column, effect: Effect, outputs: dict[int, str | None]) -> None:
-    order = np.argsort(-effect.predicted[:MOST_BARS, next(iter(outputs))], kind="stable")
-    for (output, name), colour in zip(outputs.items(), SERIES, strict=False):
-        axes.plot(
-            effect.predicted[order, output], range(len(order)), "o", color=colour, markersize=7, label=name
-        )
-    name_rows(axes, [column.levels[int(level)] for level in effect.values[order]])
-    axes.grid(True, axis="y")
 
 
 def plotted(column: Column, values: np.ndarray) -> np.ndarray:

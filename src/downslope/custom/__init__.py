@@ -1,0 +1,1 @@
+"""Tuning a model that the user wrote: what `search` needs to know about one."""

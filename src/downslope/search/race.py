@@ -1,0 +1,187 @@
+"""The search: race the candidates on a few folds, train the survivors on all, and blend them."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from downslope.findings import Finding
+from downslope.search.findings import cut_short, training_findings
+from downslope.search.record import CandidateScore, CrossValidation
+from downslope.search.runner import Runner
+from downslope.search.selection import Nested, OutOfFold, Plan, Selection, Targets, Trials
+from downslope.search.splits import Splits
+from downslope.search.trials import Candidate, Job, Trial
+
+RIVALS_SHARE = 0.45  # of a time limit may pass before the race closes to all but the first candidate
+REFIT_SHARE = 0.3  # of a time limit is kept for refitting
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    validation: CrossValidation
+    selection: Selection
+    models: dict[Candidate, list[Any]]  # the final ones, of each candidate with a share
+    fold_models: dict[int, Any]  # of the candidate with the largest share
+    rows: np.ndarray  # for each held-out prediction, like the next three
+    folds: np.ndarray
+    predicted: np.ndarray
+    baselines: list[np.ndarray]  # the predictions of each
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    cut_short: bool
+
+
+def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadline: float) -> SearchResult:
+    began, count, must_refit = time.monotonic(), len(splits.folds), splits.refit is not None
+    search_ends = _part_way(began, deadline, 1 - REFIT_SHARE * must_refit)
+    race_closes = _part_way(began, search_ends, RIVALS_SHARE if plan.raced else 1)
+    fits = len(plan.candidates) * plan.race_folds + plan.survivors * (count - plan.race_folds)
+    runner.planned = fits * plan.restarts + count * len(plan.baselines) + plan.refits * must_refit
+
+    # Fold by fold, so that threads compile different shapes, and a cut leaves all candidates comparable.
+    assured = (*plan.baselines, plan.candidates[0])
+    opening, heats = _jobs(assured, [0]), []
+    for fold in range(count):
+        heats += _jobs(plan.baselines, [fold])
+        heats += _jobs(plan.candidates, [fold], plan.restarts) if fold < plan.race_folds else []
+    runner.run(
+        "racing candidates" if plan.raced else "cross-validating",
+        list(dict.fromkeys(opening + heats)),
+        lambda job: search_ends if job.candidate in assured else race_closes,
+        essential=opening,
+    )
+    trials = _usable(runner.trials)
+    if not (trials.keys() >= set(plan.baselines) and trials.keys() & plan.candidates):
+        raise KeyboardInterrupt  # before a cluster had sent anything back
+    ran_race, race_folds = _comparable([*plan.baselines, *plan.candidates], trials, range(plan.race_folds))
+    finalists = entrants = ran_race[len(plan.baselines) :]
+    if plan.raced:
+        raced = OutOfFold(plan, splits, targets, {each: trials[each] for each in entrants}, race_folds)
+        finalists = raced.race(entrants)
+
+    rest = _jobs(finalists, range(plan.race_folds, count), plan.restarts)
+    runner.run("training the best on every fold", rest, lambda _: search_ends, essential=())
+    trials = _usable(runner.trials, keep_folds=race_folds)
+    trials = {each: trials[each] for each in (*entrants, *plan.baselines)}
+    folds = _comparable([*plan.baselines, *finalists], trials, range(count))[1]
+    held_out = OutOfFold(plan, splits, targets, trials, folds)
+    selection = held_out.select(finalists)
+    refits = _refit(plan, count, selection, runner, deadline) if must_refit else {}
+
+    nested = held_out.nested(entrants)
+    _run_on(plan, held_out, nested, runner, deadline)
+    predicted = held_out.predict(nested)
+    ran = {each: [trial for fold in folds for trial in trials[each].get(fold, ())] for each in trials}
+    scores = [
+        CandidateScore(
+            each,
+            position=plan.candidates.index(each),
+            fold_scores=held_out.fold_scores(held_out.predict(nested, each)),
+            share=selection.shares.get(each, 0.0),
+            size=ran[each][0].size,
+            seconds=sum(trial.seconds for trial in ran[each]),
+        )
+        for each in entrants
+    ]
+    leaders = finalists if plan.blend else selection.shares
+    scores.sort(key=lambda each: (each.candidate not in leaders, each.score))
+    histories = {each: [trial.history for trial in ran[each] if trial.history] for each in entrants}
+    validation = CrossValidation(
+        scheme=splits.scheme,
+        score=targets.metric.score(predicted, held_out.actual, held_out.weights),
+        fold_scores=held_out.fold_scores(predicted),
+        fold_map=splits.map(folds),
+        candidates=tuple(scores),
+        raced=plan.raced,
+        histories=tuple(histories[scores[0].candidate]),
+    )
+    lead = max(selection.shares, key=selection.shares.__getitem__)
+    shortened = cut_short(runner, len(folds), count)
+    notes = ["The final networks were trained again on all the rows."] if refits else []
+    notes += [f"Took {runner.resumed} finished fits from the checkpoint folder."] if runner.resumed else []
+    return SearchResult(
+        validation,
+        selection,
+        models={each: [trial.model for trial in refits.get(each, ran[each])] for each in selection.shares},
+        fold_models={fold: trials[lead][fold][0].model for fold in folds},
+        rows=held_out.rows,
+        folds=held_out.folds,
+        predicted=predicted,
+        baselines=[held_out.predict(nested, each) for each in plan.baselines],
+        findings=(*shortened, *training_findings(scores, histories, plan.by_hand, targets.metric)),
+        notes=tuple(notes),
+        cut_short=bool(shortened),
+    )
+
+
+def _jobs(candidates: Sequence[Candidate], folds: Iterable[int], restarts: int = 1) -> list[Job]:
+    return [Job(each, fold, restart) for fold in folds for restart in range(restarts) for each in candidates]
+
+
+def _run_on(plan: Plan, held_out: OutOfFold, nested: Nested, runner: Runner, deadline: float) -> None:
+    """Where a run gave up before the check that the other folds chose, its own rows would be deciding."""
+    jobs = [
+        job._replace(impatient=False)
+        for entries, selection in nested
+        for job in _jobs(list(selection.shares), np.unique(held_out.folds[entries]).tolist(), plan.restarts)
+        if (trial := runner.trials.get(job)) and trial.history and trial.history.stop_reason == "patience"
+        if selection.checks[job.candidate] >= len(trial.predictions)
+    ]
+    jobs = list(dict.fromkeys(jobs))
+    runner.planned += len(jobs)
+    runner.run("scoring", jobs, lambda _: deadline, essential=())
+    for job in jobs:
+        siblings = _jobs([job.candidate], [job.fold], plan.restarts)
+        runs = (
+            runner.trials.get(each._replace(impatient=False), runner.trials.get(each)) for each in siblings
+        )
+        held_out.replace(job.candidate, job.fold, list(filter(None, runs)))
+
+
+def _refit(
+    plan: Plan, fold: int, selection: Selection, runner: Runner, deadline: float
+) -> dict[Candidate, Sequence[Trial]]:
+    """Train on every row, for as long as the folds found best."""
+    jobs = _jobs(list(selection.shares), [fold], max(plan.restarts, plan.refits))
+    jobs = [job._replace(checks=selection.checks[job.candidate]) for job in jobs]
+    essential = [job for job in jobs if job.restart == 0 and not runner.stop.is_set()]
+    runner.run("refitting on all rows", jobs, lambda _: deadline, essential)
+    done = _usable({job: runner.trials[job] for job in jobs if job in runner.trials})
+    return {each: by_fold[fold] for each, by_fold in done.items() if not runner.stop.is_set()}
+
+
+def _usable(trials: dict[Job, Trial], keep_folds: Sequence[int] = ()) -> Trials:
+    """Grouped in a fixed order, without models that were cut off long before their siblings."""
+
+    def steps(trial: Trial) -> int:
+        return int(trial.history.steps.max(initial=0)) if trial.history else 0
+
+    longest: dict[Candidate, int] = {}
+    for job, trial in trials.items():
+        longest[job.candidate] = max(longest.get(job.candidate, 0), steps(trial))
+    grouped: dict[Candidate, dict[int, list[Trial]]] = {}
+    for job in sorted(trials, key=lambda job: job[1:]):
+        trial, needed = trials[job], job.restart == 0 and job.fold in (0, *keep_folds)
+        if needed or not trial.cut_short or 2 * steps(trial) >= longest[job.candidate]:
+            grouped.setdefault(job.candidate, {}).setdefault(job.fold, []).append(trial)
+    return grouped
+
+
+def _comparable(
+    candidates: Sequence[Candidate], trials: Trials, folds: Iterable[int]
+) -> tuple[list[Candidate], list[int]]:
+    """The candidates that ran, and the folds that all of those finished."""
+    kept, common = [], set(folds)
+    for each in candidates:
+        if shared := common & trials.get(each, {}).keys():
+            kept.append(each)
+            common = shared
+    return kept, sorted(common)
+
+
+def _part_way(began: float, deadline: float, share: float) -> float:
+    return deadline if math.isinf(deadline) else began + share * (deadline - began)

@@ -1,0 +1,1 @@
+"""Importance, checks and the verdict."""

@@ -1,0 +1,70 @@
+"""Which columns matter, and how."""
+
+import numpy as np
+
+from downslope.search.race import SearchResult
+from downslope.summaries import Dots
+from downslope.tabular.data.dataset import Dataset
+from downslope.tabular.fitted.ensemble import Ensemble, map_arrays
+from downslope.tabular.fitted.record import Effect, Explanation
+
+MOST_ROWS, FEWEST_ROWS = 1_000, 40  # that are shuffled for importance
+WORK = 1.5e9  # multiplications that importance may spend
+EFFECTS, EFFECT_VALUES, EFFECT_ROWS = 4, 16, 50
+EFFECT_NETWORKS = 3  # of each bag
+SAMPLE_ROWS = 600
+
+
+def explain(dataset: Dataset, result: SearchResult, ensemble: Ensemble) -> Explanation:
+    rng = np.random.default_rng(0)
+    importance = _importance(dataset, result, rng)
+    top = [
+        int(column) for column in np.argsort(-importance, kind="stable")[:EFFECTS] if importance[column] > 0
+    ]
+    background = dataset.matrix[rng.choice(len(dataset), EFFECT_ROWS)]
+    few = map_arrays(lambda members: members[:EFFECT_NETWORKS], ensemble)
+    effects = tuple(_effect(dataset, few, column, background) for column in top if not result.cut_short)
+    if len(dataset.inputs.columns) != 2:
+        return Explanation(importance, effects)
+    sample = rng.permutation(len(dataset))[:SAMPLE_ROWS]
+    (x, y), strata = dataset.matrix[sample].T, dataset.objective.strata(dataset.actual[sample])
+    return Explanation(importance, effects, Dots.of(x, y, strata))
+
+
+def _importance(dataset: Dataset, result: SearchResult, rng: np.random.Generator) -> np.ndarray:
+    """Each row is predicted by the leading candidate's network that held it out."""
+    objective, networks, columns = dataset.objective, result.fold_models, len(dataset.inputs.columns)
+    cost = columns * next(iter(networks.values())).size
+    count = FEWEST_ROWS if result.cut_short else int(np.clip(WORK / cost, FEWEST_ROWS, MOST_ROWS))
+    entries = np.sort(rng.permutation(len(result.rows))[:count])
+    rows = result.rows[entries]
+    matrix, donors = dataset.matrix[rows], dataset.matrix[rng.choice(result.rows, len(rows))]
+
+    predicted = np.zeros((columns + 1, len(rows), objective.outputs))  # the last is unshuffled
+    for fold, network in networks.items():
+        own = np.flatnonzero(result.folds[entries] == fold)
+        step = max(2**20 // max(len(own) * columns, 1), 1)
+        for start in range(0, columns + 1 if len(own) else 0, step):
+            swapped = np.arange(start, min(start + step, columns + 1))[:, None, None] == np.arange(columns)
+            copies = np.where(swapped, donors[own], matrix[own]).reshape(-1, columns)
+            outputs = network.predict(dataset.inputs.raw(copies), objective.link)
+            predicted[start : start + step, own] = outputs.reshape(len(swapped), len(own), -1)
+    actual, weights = dataset.actual[rows], dataset.weights[rows]
+    scores = np.array([objective.score(each, actual, weights) for each in predicted])
+    return scores[:-1] - scores[-1]
+
+
+def _effect(dataset: Dataset, ensemble: Ensemble, column: int, background: np.ndarray) -> Effect:
+    cells = dataset.matrix[:: len(dataset) // 20_000 + 1, column]
+    cells = cells[~np.isnan(cells)]
+    if dataset.inputs.is_category[column] or not len(cells):
+        levels, counts = np.unique(cells[cells >= 0], return_counts=True)
+        values = np.sort(levels[np.argsort(-counts, kind="stable")[:EFFECT_VALUES]])
+    else:
+        values = np.unique(np.quantile(cells, np.linspace(0.01, 0.99, EFFECT_VALUES), method="nearest"))
+    copies = np.tile(background, (len(values), 1))
+    copies[:, column] = np.repeat(values, len(background))
+    predicted = ensemble.predict(dataset.inputs.raw(copies), dataset.objective)
+    return Effect(
+        column, values, predicted.reshape(len(values), len(background), predicted.shape[1]).mean(axis=1)
+    )

@@ -1,0 +1,58 @@
+"""One fold's rows, as networks draw batches from them and are validated on them."""
+
+import numpy as np
+
+from downslope.search.runs import Shuffler
+from downslope.search.splits import Fold
+from downslope.search.trials import Job
+from downslope.tabular.data.dataset import Dataset
+from downslope.tabular.features.encoder import Encoded, bucket
+from downslope.tabular.loss import Batch, Constants
+
+FEATURE_BLOCK = 1024  # rows
+
+
+class FoldData:
+    """Jobs that differ only in their networks and rates can share one."""
+
+    def __init__(self, dataset: Dataset, fold: Fold, encoded: Encoded, job: Job, seed: int) -> None:
+        objective, actual, weights = (
+            dataset.objective,
+            dataset.actual[fold.train],
+            dataset.weights[fold.train],
+        )
+        self.rng = np.random.default_rng([seed, job.fold, job.restart])
+        self.encoding, self.scaling = encoding, scaling = encoded.encoding, encoded.scaling
+        self.constants = Constants(
+            encoding.basis, scaling.mean, scaling.gain, np.float32(job.candidate.dropout)
+        )
+
+        # Padding lets small tables share programs; a large one would pay for it in memory.
+        columns = bucket(len(encoding.centre), 16 if len(dataset) < 100_000 else 4)
+        self.table = encoded.training_table(dataset.raw, fold.train, columns)
+        self.centre, self.scale = objective.scaling(actual, weights)
+        self.actual = objective.standardised(actual, self.centre, self.scale)
+        self.weights = (weights / weights.mean()).astype(np.float32)
+        self.start_outputs, self.start_loss = objective.start(actual, weights)
+        self.batch_size = min(job.candidate.batch_size, bucket(len(dataset), 64))
+        self.shuffler = Shuffler(len(actual), self.batch_size, self.rng)
+
+        self.held_out_actual = dataset.actual[fold.held_out]
+        self.held_out_shares = dataset.weights[fold.held_out] / dataset.weights[fold.held_out].sum()
+        # In blocks, since the intermediate arrays of a large fold would take several times the result.
+        self.held_out_features = np.empty((len(scaling.gain), len(fold.held_out)), np.float32)
+        for start in range(0, len(fold.held_out), FEATURE_BLOCK):
+            block = slice(start, start + FEATURE_BLOCK)
+            self.held_out_features[:, block] = encoding.encode(dataset.raw[fold.held_out[block]])
+
+    def draw(self, count: int) -> Batch:
+        """Shuffled passes through the rows, or all of them every time if a batch holds that many."""
+        size, rows = self.batch_size, len(self.table)
+        if size >= rows:
+            picks = np.tile(np.arange(size) % rows, (count, 1))
+            weights = self.weights[picks] * np.float32(size / rows) * (np.arange(size) < rows)
+        else:
+            picks = self.shuffler.draw(count)
+            weights = self.weights[picks]
+        seeds = self.rng.integers(2**32, size=count, dtype=np.uint32)
+        return Batch(self.table.take(picks, axis=0), self.actual.take(picks, axis=0), weights, seeds)

@@ -1,0 +1,1 @@
+"""A typed table and the roles of its columns become a Dataset."""

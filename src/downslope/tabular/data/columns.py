@@ -1,0 +1,54 @@
+"""Which of the columns on offer a model can use."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from downslope.errors import InputError
+from downslope.findings import Note
+from downslope.reading import Column, Table, to_matrix
+from downslope.tabular.data.inputs import Inputs, check_size
+
+MOST_INPUTS = 10_000
+
+
+def usable_inputs(
+    table: Table, offered: Collection[str], barred: Mapping[str, str]
+) -> tuple[Inputs, np.ndarray, list[Note]]:
+    """The inputs, their matrix, and a note on each column left out. `barred` has the reasons for some."""
+    if len(offered) > MOST_INPUTS:
+        raise InputError(f"The table has {len(offered):,} input columns; the limit is {MOST_INPUTS:,}.")
+    reasons, names, columns = dict(barred), set(offered) - barred.keys(), []
+    for column in (column for column in table.columns if column.name in names):
+        if column.name in table.ambiguous:
+            table.require_clean(column.name)
+        if column.identifier or column.kind == "text":
+            reasons[column.name] = "it names each row" if column.identifier else "it is free text"
+        else:
+            columns.append(_without_one_off_levels(table, column))
+
+    matrix = to_matrix(table.frame, columns)
+    inputs = Inputs.of(tuple(columns), matrix)
+    check_size(columns, np.fmax(-inputs.low, inputs.high))
+    varies = (inputs.high > inputs.low) | (inputs.had_blanks & ~np.isnan(inputs.low))
+    for place in np.flatnonzero(~varies):
+        all_one_off = inputs.is_category[place] and inputs.low[place] < 0
+        reasons[columns[place].name] = (
+            "no label occurs twice" if all_one_off else "it is the same in every row"
+        )
+    notes = [Note(f"Left out {name!r}: {why}.") for name, why in reasons.items()]
+    if not varies.any():
+        raise InputError(" ".join(["No column is left to predict from.", *map(str, notes[:5])]))
+    if not varies.all():
+        matrix = matrix[:, varies]
+        inputs = Inputs.of(tuple(columns[place] for place in np.flatnonzero(varies)), matrix)
+    return inputs, matrix, notes
+
+
+def _without_one_off_levels(table: Table, column: Column) -> Column:
+    """A label that occurs once teaches little and may name someone, so it counts as unseen."""
+    if column.kind != "category":
+        return column
+    counts = table.frame[column.name].value_counts(sort=False)
+    return replace(column, levels=tuple(counts.index[counts > 1]))

@@ -1,0 +1,1 @@
+"""What one fold learns about its columns."""

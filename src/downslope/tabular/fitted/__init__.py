@@ -1,0 +1,1 @@
+"""The fitted record, and prediction with it. Nothing here needs JAX."""

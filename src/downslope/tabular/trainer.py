@@ -1,0 +1,133 @@
+"""The way to train a table's candidates, as one value that can be sent to another machine."""
+
+import threading
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from downslope.cores import cores
+from downslope.descent.loop import descend
+from downslope.descent.range_test import range_test
+from downslope.history import RangeTest
+from downslope.search.runs import CHUNK_STEPS
+from downslope.search.splits import Fold, Splits
+from downslope.search.trials import CHECKS, Job, Trial
+from downslope.tabular.batches import FoldData
+from downslope.tabular.data.dataset import Dataset
+from downslope.tabular.families import FAMILIES
+from downslope.tabular.families.candidate import RATE_SCALE, Candidate
+from downslope.tabular.families.mlp import padded
+from downslope.tabular.features.encoder import Encoded, FeatureSpec, fit_encodings, of_one_width
+from downslope.tabular.learner import Learner
+from downslope.tabular.options import Options
+
+SMALL_CELLS = 2**18  # in a table so small that Python's time counts, which threads cannot share
+PACK_CELLS = 2**28  # of training tables in one pack
+KEPT_CELLS = 2**26  # of one candidate's held-out predictions, over all checks
+TINY_UNITS = 16
+MOST_ON_CPU = 10  # networks in one pack
+
+
+class TableTrainer:
+    def __init__(self, dataset: Dataset, splits: Splits, candidates: Sequence[Candidate], options: Options):
+        self.dataset, self.folds, self.units, self.options = dataset, splits.trained, splits.units, options
+        self.is_small = dataset.raw.size <= SMALL_CELLS
+        self.with_dropout = {
+            each.family for each in candidates if each.dropout
+        }  # one program serves a family
+        held_out = sum(len(fold.held_out) for fold in self.folds)
+        self.most_checks = min(max(KEPT_CELLS // (held_out * dataset.objective.outputs), 3), CHECKS)
+        # Any closer, and looking costs more than training.
+        self.closest_checks = CHUNK_STEPS if options.has_short_runs else CHUNK_STEPS // 2
+
+        def encode(fold: Fold) -> dict[FeatureSpec, Encoded]:
+            signal, weights = (
+                dataset.objective.signal(dataset.actual[fold.train]),
+                dataset.weights[fold.train],
+            )
+            return fit_encodings(
+                dataset.raw, fold.train, levels, signal, weights, self.units[fold.train], specs
+            )
+
+        specs, levels = {_spec(each) for each in candidates}, dataset.inputs.raw_levels
+        with ThreadPoolExecutor(1 if self.is_small else cores(options.jobs)) as pool:
+            by_fold = list(pool.map(encode, self.folds))
+        self.encodings = {spec: of_one_width([fold[spec] for fold in by_fold]) for spec in specs}
+
+    def packs(self, jobs: Sequence[Job], accelerator: bool) -> list[list[Job]]:
+        """An accelerator is quickest with all networks of one shape together; a CPU mostly with one."""
+        groups: dict[Hashable, list[Job]] = {}
+        for job in jobs:
+            each = job.candidate
+            shape = each.family, padded(each.hidden), self._width(job), each.batch_size, each.optimizer
+            groups.setdefault((shape, None if accelerator else self._company_on_cpu(job)), []).append(job)
+        most = max(PACK_CELLS // self.dataset.raw.size, 1) if accelerator else MOST_ON_CPU
+        return [
+            alike[start : start + most] for alike in groups.values() for start in range(0, len(alike), most)
+        ]
+
+    def train(self, pack: Sequence[Job], seconds: float | None, stop: threading.Event | None) -> list[Trial]:
+        began, learners = time.monotonic(), self._learners(pack)
+        if solver := self._solver(pack[0]):
+            return [learner.solved(solver) for learner in learners]
+        runs = [learner.run(self._check_interval(learner.job)) for learner in learners]
+        left = None if seconds is None else seconds - (time.monotonic() - began)
+        outcomes = descend(
+            learners[0].problem(pack[0].candidate.family in self.with_dropout), runs, left, stop
+        )
+        each = (time.monotonic() - began) / len(pack)
+        return [learner.trial(outcome, each) for learner, outcome in zip(learners, outcomes, strict=True)]
+
+    def try_rates(self, candidate: Candidate, rivals: Sequence[Candidate]) -> RangeTest:
+        """In the pack that it was trained in, whose program is compiled already."""
+        job, scale = Job(candidate, 0), RATE_SCALE[candidate.optimizer]
+        (pack,) = (pack for pack in self.packs([Job(each, 0) for each in rivals], False) if job in pack)
+        (learner,) = self._learners([job])
+        problem, run = learner.problem(candidate.family in self.with_dropout), learner.run(CHUNK_STEPS)
+        return range_test(problem, run, 1e-4 * scale, 3 * scale, steps=96, members=len(pack))
+
+    def fingerprint(self) -> Iterator[object]:
+        """All that a trial depends on, besides its pack."""
+        dataset, options = self.dataset, self.options
+        switches = options.seed, options.early_stopping, options.recover, self.closest_checks
+        yield repr((switches, sorted(self.with_dropout), dataset.objective))
+        yield from (dataset.raw, dataset.actual, dataset.weights, dataset.inputs.raw_levels, self.units)
+        yield from (side for fold in self.folds for side in fold)
+
+    def _learners(self, pack: Sequence[Job]) -> list[Learner]:
+        dataset, seed = self.dataset, self.options.seed
+        sharers = {_batches_key(job): job for job in pack}
+        data = {
+            k: FoldData(dataset, self.folds[j.fold], self._encoded(j), j, seed) for k, j in sharers.items()
+        }
+        return [Learner(job, data[_batches_key(job)], dataset.objective, self.options) for job in pack]
+
+    def _company_on_cpu(self, job: Job) -> Hashable:
+        """For a tiny network a call costs as much as its arithmetic, so several share one.
+
+        Jobs with equal answers may be packed: a fold's tiny candidates, or the folds of one with no layers.
+        """
+        if not self.is_small or sum(padded(job.candidate.hidden)) > TINY_UNITS or self._solver(job):
+            return job  # alone
+        return (_batches_key(job), job.candidate.steps) if job.candidate.hidden else job.candidate
+
+    def _check_interval(self, job: Job) -> int:
+        return max(-(-job.candidate.steps // self.most_checks), self.closest_checks)
+
+    def _solver(self, job: Job) -> Any:
+        return FAMILIES[job.candidate.family].solver(self._width(job), self.dataset.objective.is_quadratic)
+
+    def _encoded(self, job: Job) -> Encoded:
+        return self.encodings[_spec(job.candidate)][job.fold]
+
+    def _width(self, job: Job) -> int:
+        return len(self._encoded(job).scaling.gain)
+
+
+def _spec(candidate: Candidate) -> FeatureSpec:
+    return FAMILIES[candidate.family].features(candidate)
+
+
+def _batches_key(job: Job) -> Hashable:
+    return job.fold, job.restart, _spec(job.candidate), job.candidate.batch_size, job.candidate.dropout
