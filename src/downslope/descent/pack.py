@@ -33,7 +33,8 @@ class Pack:
             # Compile now, for empty batches, so that it is over before any schedule's clock starts.
             self.blank = self._blank_batches(runs[0])
             arguments = self._arguments([np.zeros(0)] * len(runs), [np.zeros(0)] * len(runs))
-            self.program = compiled(advance_pack, (problem, self.optimizer, self.layout), *arguments)
+            static = problem, self.optimizer, self.layout
+            self.program = compiled(advance_pack, static, *arguments, store=problem.store)
 
     def advance(self, rates: list[np.ndarray], averaging: list[np.ndarray]) -> list[tuple[State, Trace]]:
         """Take one step for each rate given to a member, and return each member's new state and trace."""

@@ -22,6 +22,7 @@ class Problem:
     chunk: int = 64  # the most steps between two looks by the supervisor
     # An exact (full-batch) loss: record every step, and keep the step with the lowest loss.
     traced: bool = False
+    store: bool = False  # keep the program on disk; see `compiled`
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from downslope.descent.program_files import stored
+
 # About 570 live executables exhaust Linux's default number of memory maps and crash the process.
 MOST_PROGRAMS = 96
 
@@ -16,16 +18,26 @@ _lookup = threading.Lock()
 _owner: list[int] = []  # the process that first compiled here
 
 
-def compiled(function: Callable[..., Any], static: tuple[Hashable, ...], *arrays: Any) -> Callable[..., Any]:
-    """`function(*static, *arrays)`, compiled for arguments shaped like `arrays`. Call it with those alone."""
+def compiled(
+    function: Callable[..., Any], static: tuple[Hashable, ...], *arrays: Any, store: bool = False
+) -> Callable[..., Any]:
+    """`function(*static, *arrays)`, compiled for arguments shaped like `arrays`. Call it with those alone.
+
+    Only our own code may be `store`d on disk: a user's can change under the same name, and hold their data.
+    """
     refuse_forked_child()
     leaves, structure = jax.tree.flatten(arrays)
     shapes: Any = tuple((np.shape(leaf), getattr(leaf, "dtype", type(leaf))) for leaf in leaves)
+    key = function, static, structure, shapes, jax.config.read("jax_enable_x64")
+
+    def compile_it() -> Any:
+        return jax.jit(partial(function, *static)).lower(*arrays).compile()
+
     with _lookup:
-        slot = _slot(function, static, structure, shapes, jax.config.read("jax_enable_x64"))
+        slot = _slot(*key)
     with slot.lock:
         if slot.program is None:
-            slot.program = jax.jit(partial(function, *static)).lower(*arrays).compile()
+            slot.program = stored(key, compile_it) if store else compile_it()
         return slot.program
 
 

@@ -24,7 +24,7 @@ def _cost(weights: Any, carry: Any, data: Any, _batch: Any) -> tuple[Any, Any]:
     return floor + ((factor @ weights - aim) ** 2).sum() / 2, carry
 
 
-LINE = Problem(_cost, chunk=100, traced=True)
+LINE = Problem(_cost, chunk=100, traced=True, store=True)
 
 
 @dataclass(frozen=True)

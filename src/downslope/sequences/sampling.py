@@ -26,7 +26,7 @@ def sample(
         given = np.full(BLOCK, FREE, np.int32)
         given[: max(-done, 0)] = dictated[len(dictated) + done :][:BLOCK]
         arguments = weights, memory, given, ends.noise(random, BLOCK, outputs) * np.float32(temperature)
-        memory, symbols = compiled(sample_block, (ends,), *arguments)(*arguments)
+        memory, symbols = compiled(sample_block, (ends,), *arguments, store=True)(*arguments)
         yield np.asarray(symbols)[max(-done, 0) : length - done]
 
 

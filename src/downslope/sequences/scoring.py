@@ -20,7 +20,7 @@ def mean_loss(ends: Ends, weights: Weights, symbols: np.ndarray, stretches: Stre
     for done in range(-WINDOW, lengths.max(), WINDOW):
         offsets = done + np.arange(-ends.context, WINDOW)[:, None]
         arguments = weights, state, symbols.take(stretches.starts + offsets, mode="clip").astype(np.int32)
-        losses, state = compiled(window_losses, (ends,), *arguments)(*arguments)
+        losses, state = compiled(window_losses, (ends,), *arguments, store=True)(*arguments)
         if done >= 0:
             total += np.asarray(losses).sum(where=offsets[ends.context :] < lengths, dtype=float)
     return float(total / lengths.sum())

@@ -63,7 +63,7 @@ class Training:
             alphabet, self.kept, self.plan, earlier.weights if earlier else None, random
         )
         reader = streams.Reader(self.kept, shape, self.ends.context, random)
-        self.problem = Problem(_loss_of(self.ends), self.plan.chunk)
+        self.problem = Problem(_loss_of(self.ends), self.plan.chunk, store=True)
         self.run = Run(
             weights,
             request.overriding(self.plan.settings),

@@ -38,7 +38,7 @@ class Learner:
     def problem(self, dropout: bool) -> Problem:
         size = sum(array.size for array in self.start.weights.values())
         chunk = chunk_steps(self.data.batch_size, self.data.table.shape[1], size)
-        return Problem(Loss(self.family.name, self.objective.loss, dropout), chunk)
+        return Problem(Loss(self.family.name, self.objective.loss, dropout), chunk, store=True)
 
     def run(self, check_every: int) -> Run:
         candidate = self.job.candidate
