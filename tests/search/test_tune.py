@@ -2,16 +2,19 @@
 
 import _thread
 import threading
+from collections import namedtuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 
 from downslope import DownslopeWarning, InputError, tune
+from downslope.custom.trainer import ModelTrainer
 
 NOISE = 0.1
 QUICK = {"cv": 3, "steps": 640, "learning_rate": 0.03}
@@ -71,10 +74,55 @@ def test_pure_noise_scores_no_better_than_a_constant():
 def test_groups_are_never_split():
     rng = np.random.default_rng(0)
     subjects = np.repeat(np.arange(30), 10)
-    X, y = rng.normal(size=(30, 10))[subjects], rng.normal(size=30)[subjects]
+    X, y = rng.normal(size=(30, 10))[subjects] + rng.normal(0, 0.01, (300, 10)), rng.normal(size=30)[subjects]
     settings = QUICK | {"grid": {"inputs": [10]}}
     assert tune(init, loss, X, y, groups=subjects, **settings).score > 0.7 * y.var()
     assert tune(init, loss, X, y, **settings).score < 0.1 * y.var()  # what the groups guard against
+
+
+def test_copies_of_a_row_are_never_split():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(40, 10)), (5, 1)), np.tile(rng.normal(size=40), 5)
+    assert tune(init, loss, X, y, grid={"inputs": [10]}, **QUICK).score > 0.7 * y.var()
+
+
+@pytest.mark.parametrize("floor", [-1.99, 5])
+def test_a_candidate_whose_loss_is_nan_on_some_rows_or_all_loses(floor):
+    X, y = wave()
+    result = tune(
+        lambda key, floor: init(key) | {"floor": np.array(floor * 100, int)},
+        lambda params, X, y: loss(params, X, y) + 0 * jnp.log(X.min() - params["floor"] / 100),
+        X,
+        y,
+        grid={"floor": [-3, floor]},
+        **QUICK,
+    )
+    assert result.settings["floor"] == -3
+    assert loss(result.params, X, y) < 4 * NOISE**2
+
+
+def test_a_refit_that_the_clock_cuts_off_does_not_replace_the_folds_model(monkeypatch):
+    train = ModelTrainer.train
+    monkeypatch.setattr(
+        ModelTrainer,
+        "train",
+        lambda self, pack, _, stop: train(self, pack, 0 if pack[0].fold == 3 else None, stop),
+    )
+    result = tune(init, loss, *wave(), **QUICK)
+    assert loss(result.params, *wave()) < 2 * result.score
+
+
+def test_a_frame_of_mixed_types_and_a_named_tuple_with_a_bare_float():
+    Line = namedtuple("Line", "slopes level")
+    X = pd.DataFrame({"x": wave()[0][:, 0], "flag": np.arange(600) % 2 == 0})
+    result = tune(
+        lambda key: Line(jnp.zeros(2), 0.0),
+        lambda line, X, y: jnp.mean((X @ line.slopes + line.level - y) ** 2),
+        X,
+        1 + X.x - 2 * X.flag,
+        **QUICK,
+    )
+    np.testing.assert_allclose([*result.params.slopes, result.params.level], [1, -2, 1], atol=0.01)
 
 
 def test_a_far_too_high_rate_is_recovered_from():
@@ -133,6 +181,7 @@ def test_an_equinox_module_comes_back_as_one():
         ({"y": ["a"] * 600}, "array of numbers"),
         ({"y": np.full(600, np.nan)}, "NaN"),
         ({"grid": {"width": 4}}, "width must be a list"),
+        ({"y": np.full(600, 2**40)}, "too large for int32"),
         ({"cv": 1}, "cv must"),
         ({"cv": 3, "groups": np.arange(600) % 2}, "3 folds need"),
         ({"learning_rate": []}, "learning_rate"),

@@ -20,7 +20,7 @@ def frame(curved):
         fixed=7,
         shop=np.where(ROWS < 5, [f"once{row}" for row in ROWS], np.array(["P", "p ", "q", "NA"])[ROWS % 4]),
         coded=np.where(ROWS % 37, ROWS % 7, -999),
-        who=[f"s{row // 8}" for row in ROWS],
+        who=[f"{'Pat' if row % 2 else 'pat'}{row // 8}" for row in ROWS],
         w=ROWS % 3,
         day=pd.date_range("2024-01-01", periods=400).strftime("%Y-%m-%d"),
         y=y.round(4),
@@ -62,6 +62,18 @@ def test_both_give_the_same_model_notes_and_findings(run, regressor, classifier,
 def test_python_warns_of_the_rows_that_it_drops(regressor, frame):
     with pytest.warns(DownslopeWarning, match="Left out 40 rows with a blank target"):
         regressor().fit(frame[["a", "b"]], frame[["y", "patchy"]])
+
+
+def test_validation_rows_are_read_with_the_training_types(regressor):
+    X = pd.DataFrame({"pack": np.resize(["5 kg", "7 kg", "other", "none yet"], 400), "x": np.sin(ROWS)})
+    y, later = X.x + 10 * (X.pack == "7 kg"), (ROWS >= 300) & (ROWS % 4 < 2)
+    assert regressor(cv=None).fit(X[:300], y[:300], validation=(X[later], y[later])).cv_score_ < 1
+
+
+def test_a_nullable_column_that_starts_like_the_weights_stays_an_input(regressor, curved):
+    X, y = curved()
+    X["n"] = pd.array([1, None, 2, 3] * 100, "Int64")
+    assert "n" in regressor().fit(X, y, sample_weight=np.ones(400)).importances_
 
 
 def test_an_array_keeps_its_width_when_a_column_holds_the_groups(regressor, curved):

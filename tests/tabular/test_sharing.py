@@ -70,6 +70,17 @@ def test_a_level_mean_is_never_one_rows_target():
     np.testing.assert_allclose(means, [[0, 1, 0]])
 
 
+def test_folds_share_their_level_means_since_differences_would_be_targets(regressor):
+    rng = np.random.default_rng(0)
+    teams, effects = np.arange(300) % 60, rng.normal(size=60)
+    X = pd.DataFrame({"team": [f"t{team}" for team in teams], "x": rng.normal(size=300)})
+    model = regressor().fit(X, effects[teams] + rng.normal(0, 0.1, 300))
+    (bag,) = model.record_.ensemble.bags
+    assert [len(means) for means in bag.networks.encoding.level_means] == [1]
+    for rows in (5, 300):
+        assert np.std(model.predict(X[:rows]) - effects[teams[:rows]]) < 0.3
+
+
 def test_out_of_fold_predictions_are_saved_only_on_request(run, regressor, curved):
     X, y = curved()
     model = regressor().fit(X, y)

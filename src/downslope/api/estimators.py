@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from time import monotonic
 from typing import Any, ClassVar, Self
@@ -151,7 +152,7 @@ class _Net(Reportable, BaseEstimator):
         """The file holds nothing about single rows, unless you ask for their `out_of_fold` predictions."""
         storage.save(path, KIND, self._reported().shareable(out_of_fold))
 
-    @property
+    @cached_property
     def out_of_fold_(self) -> pd.DataFrame:
         """Indexed by row position, with the fold that held each row out."""
         if (held_out := self._reported().out_of_fold) is None:
@@ -162,7 +163,7 @@ class _Net(Reportable, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model file, which later releases promise to open."""
         results = self._results()
-        kept = {name: value for name, value in vars(self).items() if name not in results}
+        kept = {name: value for name, value in vars(self).items() if name not in (*results, "out_of_fold_")}
         return kept | ({"model_file": storage.dumps(KIND, self.record_.shareable())} if results else {})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -211,6 +212,7 @@ class _Net(Reportable, BaseEstimator):
 
     def _adopt(self, record: FittedTable) -> Self:
         self.record_, self._flat_target = record, record.objective.outputs == 1
+        self.__dict__.pop("out_of_fold_", None)
         self.__dict__.update(self._results())
         return self
 

@@ -31,6 +31,7 @@ from downslope.search.selection import Plan, Targets
 from downslope.search.trials import Metric, grid_points
 
 RATES = (0.01, 0.002, 0.05)  # the likeliest first, for a search that is cut short
+SHUFFLES = 4
 SEARCH_SHARE = 0.95  # of a time limit
 
 
@@ -84,7 +85,7 @@ def tune(
     for rate in rates or [rates]:
         check_positive("learning_rate", rate)
     data = as_arrays(X, "X"), as_arrays(y, "y")
-    splits = splits_of(*data, cv, groups, seed)
+    splits = splits_of(*data, 5 if cv is None else cv, groups, seed)
     rows, points = len(splits.units), grid_points(grid)
     steps = 64 * max(round(math.sqrt(rows) / 2), 16) if steps is None else steps
     settings = Settings(rates[0], steps, optimizer, weight_decay=weight_decay, schedule="linear")
@@ -105,7 +106,7 @@ def tune(
     ((chosen, (weights, *_)),) = result.models.items()
     assert isinstance(chosen, Candidate)
     model, validation = models[chosen.point], result.validation
-    shuffled = None if y is None or result.cut_short else _shuffled_scores(trainer, model, result)
+    shuffled = None if y is None or result.cut_short else _shuffled_losses(trainer, model, result)
     findings = _findings(result, shuffled)
     if runner.stop.is_set() or validation.failed:
         warnings.warn(findings[0].message, DownslopeWarning, stacklevel=2)
@@ -123,20 +124,24 @@ def tune(
     return Tuned(params, chosen.params(), validation.score, findings, cv_results(validation), history, record)
 
 
-def _shuffled_scores(trainer: ModelTrainer, model: Model, result: SearchResult) -> np.ndarray:
-    """For each fold. No constant baseline can be had from a loss alone, and this serves in its place."""
-    rng, scores = np.random.default_rng(0), []
+def _shuffled_losses(trainer: ModelTrainer, model: Model, result: SearchResult) -> np.ndarray:
+    """For each row. No constant baseline can be had from a loss alone, and this serves in its place."""
+    rng, losses = np.random.default_rng(0), []
     for fold, weights in result.fold_models.items():
         rows = trainer.splits.folds[fold].held_out
-        scores.append(trainer.losses(model, weights, rows, rng.permutation(rows)).mean())
-    return np.array(scores)
+        losses.append(
+            np.mean(
+                [trainer.losses(model, weights, rows, rng.permutation(rows)) for _ in range(SHUFFLES)], axis=0
+            )
+        )
+    return np.concatenate(losses)
 
 
 def _findings(result: SearchResult, shuffled: np.ndarray | None) -> list[Finding]:
     if shuffled is None:
         return list(result.findings)
-    gains = shuffled - result.validation.fold_scores
-    if gains.mean() > 3 * np.nan_to_num(standard_error(gains)):
+    gains = np.unique(shuffled - result.predicted[:, 0])  # one for each block of rows
+    if gains.mean() > 2 * np.nan_to_num(standard_error(gains)):
         # On noisy data the loss cannot fall far, which looks like stalling.
         return [finding for finding in result.findings if finding.kind != "stalled"]
     message = "Nothing was learned: on held-out rows the loss is no lower than with the targets shuffled."

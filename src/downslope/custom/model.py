@@ -20,9 +20,10 @@ class Model:
 
     def __init__(self, start: Tree, loss: Callable[[Tree, Any, Any], Any]) -> None:
         self.structure: Any
-        paths, self.structure = jax.tree.flatten_with_path(start)
-        self.loss, self.leaves = loss, [leaf for _, leaf in paths]
-        self.trained = [place for place, (path, leaf) in enumerate(paths) if _is_weight(path, leaf)]
+        self.loss, (self.leaves, self.structure) = loss, jax.tree.flatten(start)
+        modules = jax.tree.leaves(start, is_leaf=lambda node: not isinstance(node, dict | list | tuple))
+        is_plain = [leaf is each for each in modules for leaf in jax.tree.leaves(each)]
+        self.trained = [place for place, leaf in enumerate(self.leaves) if _is_weight(leaf, is_plain[place])]
         if not self.trained:
             raise InputError("init must return floating-point arrays, alone or in any pytree, but gave none.")
         self.start = [np.asarray(jnp.asarray(self.leaves[place])) for place in self.trained]
@@ -45,8 +46,8 @@ class Model:
             return float(compiled(self, (), *arguments)(*arguments)[0])
 
 
-def _is_weight(path: tuple[Any, ...], leaf: Any) -> bool:
-    """A bare float is a weight in a dict or list, but a setting, such as a dropout rate, in a module."""
+def _is_weight(leaf: Any, is_plain: bool) -> bool:
+    """A bare float is a weight in a dict, list or tuple, but a setting, such as a rate, in a module."""
     if isinstance(leaf, np.ndarray | np.generic | jax.Array):
         return bool(jnp.issubdtype(leaf.dtype, jnp.floating))
-    return isinstance(leaf, float) and not any(isinstance(key, jax.tree_util.GetAttrKey) for key in path)
+    return isinstance(leaf, float) and is_plain

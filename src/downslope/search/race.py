@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.search.findings import cut_short, training_findings
 from downslope.search.record import CandidateScore, CrossValidation
@@ -87,12 +88,15 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
         )
         for each in entrants
     ]
+    if not math.isfinite(score := targets.metric.score(predicted, held_out.actual, held_out.weights)):
+        raise InputError("The held-out loss is not finite for any candidate. Look for rows that make it NaN.")
+    scores = [each for each in scores if each.folds]
     leaders = finalists if plan.blend else selection.shares
     scores.sort(key=lambda each: (each.candidate not in leaders, each.score))
     histories = {each: [trial.history for trial in ran[each] if trial.history] for each in entrants}
     validation = CrossValidation(
         scheme=splits.scheme,
-        score=targets.metric.score(predicted, held_out.actual, held_out.weights),
+        score=score,
         fold_scores=held_out.fold_scores(predicted),
         fold_map=splits.map(folds),
         candidates=tuple(scores),
@@ -134,7 +138,7 @@ def _run_on(plan: Plan, held_out: OutOfFold, nested: Nested, runner: Runner, dea
     jobs = list(dict.fromkeys(jobs))
     runner.planned += len(jobs)
     runner.run("scoring", jobs, lambda _: deadline, essential=())
-    for job in jobs:
+    for job in (job for job in jobs if job in runner.trials and not runner.trials[job].cut_short):
         siblings = _jobs([job.candidate], [job.fold], plan.restarts)
         runs = (
             runner.trials.get(each._replace(impatient=False), runner.trials.get(each)) for each in siblings
@@ -144,29 +148,31 @@ def _run_on(plan: Plan, held_out: OutOfFold, nested: Nested, runner: Runner, dea
 
 def _refit(
     plan: Plan, fold: int, selection: Selection, runner: Runner, deadline: float
-) -> dict[Candidate, Sequence[Trial]]:
+) -> dict[Candidate, list[Trial]]:
     """Train on every row, for as long as the folds found best."""
     jobs = _jobs(list(selection.shares), [fold], max(plan.restarts, plan.refits))
     jobs = [job._replace(checks=selection.checks[job.candidate]) for job in jobs]
     essential = [job for job in jobs if job.restart == 0 and not runner.stop.is_set()]
     runner.run("refitting on all rows", jobs, lambda _: deadline, essential)
-    done = _usable({job: runner.trials[job] for job in jobs if job in runner.trials})
-    return {each: by_fold[fold] for each, by_fold in done.items() if not runner.stop.is_set()}
+    done: dict[Candidate, list[Trial]] = {}
+    for job in jobs if not runner.stop.is_set() else ():
+        trial, first = runner.trials.get(job), runner.trials.get(Job(job.candidate, 0))
+        # The score describes the folds' models, so one that got much less training cannot replace them.
+        needed = first.history.best_step / 2 if first and first.history else 0
+        if trial and not trial.diverged and (not trial.cut_short or trial.steps >= needed):
+            done.setdefault(job.candidate, []).append(trial)
+    return done
 
 
 def _usable(trials: dict[Job, Trial], keep_folds: Sequence[int] = ()) -> Trials:
     """Grouped in a fixed order, without models that were cut off long before their siblings."""
-
-    def steps(trial: Trial) -> int:
-        return int(trial.history.steps.max(initial=0)) if trial.history else 0
-
     longest: dict[Candidate, int] = {}
     for job, trial in trials.items():
-        longest[job.candidate] = max(longest.get(job.candidate, 0), steps(trial))
+        longest[job.candidate] = max(longest.get(job.candidate, 0), trial.steps)
     grouped: dict[Candidate, dict[int, list[Trial]]] = {}
     for job in sorted(trials, key=lambda job: job[1:]):
         trial, needed = trials[job], job.restart == 0 and job.fold in (0, *keep_folds)
-        if needed or not trial.cut_short or 2 * steps(trial) >= longest[job.candidate]:
+        if needed or not trial.cut_short or 2 * trial.steps >= longest[job.candidate]:
             grouped.setdefault(job.candidate, {}).setdefault(job.fold, []).append(trial)
     return grouped
 

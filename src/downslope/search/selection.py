@@ -15,6 +15,7 @@ from downslope.search.splits import Splits
 from downslope.search.trials import CHECKS, Candidate, Metric, Trial
 
 MOST_PICKS = 8
+WORST = 1e30  # stands for a loss that is not finite
 SUBPARTS = 4  # of each fold, when there are too few folds to choose for each other
 
 Trials = Mapping[Candidate, Mapping[int, Sequence[Trial]]]  # by fold, then by restart
@@ -139,7 +140,7 @@ class OutOfFold:
         ]
         losses = np.zeros((*by_fold[0].shape[:2], len(self.rows)), np.float32)
         losses[..., self.covers[candidate]] = np.concatenate(by_fold, axis=-1)
-        return losses
+        return np.nan_to_num(losses, copy=False, nan=WORST, posinf=WORST)
 
     def _curve(self, candidate: Candidate, weights: np.ndarray) -> np.ndarray:
         return (self.losses[candidate] @ weights).min(axis=0)[0 if self.plan.early_stopping else -1 :]
@@ -171,7 +172,7 @@ class OutOfFold:
         picks, losses, total = [], [], np.zeros_like(members[0])
         # Few picks: a small share only calms one model's noise, which averaging the folds does anyway.
         for count in range(1, min(len(finalists) + 1, MOST_PICKS if self.plan.blend else 1) + 1):
-            loss = self.metric.losses((total + members) / count, actual) @ weights
+            loss = np.nan_to_num(self.metric.losses((total + members) / count, actual) @ weights, nan=np.inf)
             picks.append(int(np.argmin(loss)))
             losses.append(loss[picks[-1]])
             total += members[picks[-1]]

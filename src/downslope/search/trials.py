@@ -52,6 +52,14 @@ class Trial(Generic[Model]):
     seconds: float
     cut_short: bool = False  # or hurried, by the clock or by Ctrl-C
 
+    @property
+    def steps(self) -> int:
+        return int(self.history.steps.max(initial=0)) if self.history else 0
+
+    @property
+    def diverged(self) -> bool:
+        return self.history is not None and self.history.stop_reason == "diverged"
+
 
 class Trainer(Protocol):
     """It is sent to each worker once."""

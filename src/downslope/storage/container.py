@@ -39,8 +39,11 @@ def read_header(file: BinaryIO, name: PathLike) -> dict[str, Any]:
     try:
         header = json.loads(file.read(length) if length < available else b"")
         metadata = header["__metadata__"]
-        version, is_ours = int(metadata["version"]), metadata["format"] == "downslope" and "kind" in metadata
-    except (LookupError, TypeError, ValueError) as error:
+        version, is_ours = (
+            int(metadata["version"]),
+            metadata["format"] == "downslope" and metadata["kind"].isalpha(),
+        )
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise damaged(name, "it is cut short, or another kind of file") from error
     if not is_ours or version < 1:
         raise damaged(name, "it has no downslope header")

@@ -1,5 +1,6 @@
 """The one way from a table to a Dataset, for the command and for Python."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -30,7 +31,7 @@ class Rows(NamedTuple):
 
 
 def build_dataset(source: Source, roles: Roles, validation: tuple[Source, Roles] | None = None) -> Dataset:
-    rows = _usable_rows(source, roles, "table")
+    rows = _usable_rows(source, roles, "table", _typed)
     objective, hints = objective_of(rows.table, roles, rows.targets, rows.weights)
     table = rows.table
     named = (*rows.targets, *roles.ignore) if isinstance(roles.targets, tuple) else roles.ignore
@@ -47,10 +48,16 @@ def build_dataset(source: Source, roles: Roles, validation: tuple[Source, Roles]
 
     raw, actual = inputs.raw(matrix), objective.encode(rows.targets)
     weights, positions = rows.weights, rows.positions
-    groups = None if roles.group is None else pd.factorize(_subjects(rows, roles.group))[0]
+    groups = (
+        None
+        if roles.group is None
+        else pd.factorize(_subjects(rows, [*_holders(rows, roles.group), roles.group][0]))[0]
+    )
     times = None if roles.time is None else _times(rows, roles.time)
     if validation is not None:
-        extra = _usable_rows(*validation, "validation table")
+        extra = _usable_rows(
+            *validation, "validation table", lambda frame: Table(frame, ())
+        )  # `inputs` types it
         _check_apart(rows, extra, roles)
         raw = np.concatenate([raw, inputs.raw(inputs.read(extra.table.frame))])
         actual, weights = (
@@ -67,7 +74,7 @@ def build_dataset(source: Source, roles: Roles, validation: tuple[Source, Roles]
     return Dataset(objective, inputs, raw, actual, weights, positions, groups, times, *account)
 
 
-def _usable_rows(source: Source, roles: Roles, what: str) -> Rows:
+def _usable_rows(source: Source, roles: Roles, what: str, typed: Callable[[pd.DataFrame], Table]) -> Rows:
     weights = np.ones(len(source.frame if isinstance(source, Table) else source))
     if isinstance(roles.weight, str):
         weights = _numbers(source, roles.weight, "weight", ("number",))
@@ -87,8 +94,7 @@ def _usable_rows(source: Source, roles: Roles, what: str) -> Rows:
             f"Only {count} {'row (1 sample)' if count == 1 else 'rows'} of the {what} can be used. "
             f"At least {FEWEST_ROWS} are needed."
         )
-    table = source if isinstance(source, Table) else type_frame(source)
-    table = table if table is source else replace(table, notes=tuple(column_notes(table.columns)))
+    table = source if isinstance(source, Table) else typed(source)
     reasons = ((weightless, "a weight of zero", False), (int(blank.sum()), "a blank target", True))
     notes = [
         Note(f"Left out {n:,} row{'s' * (n > 1)} with {why}.", unasked) for n, why, unasked in reasons if n
@@ -99,6 +105,11 @@ def _usable_rows(source: Source, roles: Roles, what: str) -> Rows:
         targets(table),
         checked_weights(weights[positions], _called(roles.weight, "weight")),
     )
+
+
+def _typed(frame: pd.DataFrame) -> Table:
+    table = type_frame(frame)
+    return replace(table, notes=tuple(column_notes(table.columns)))
 
 
 def _only(source: Source, kept: np.ndarray, otherwise: str) -> Source:
@@ -113,7 +124,7 @@ def _holders(rows: Rows, role: str | pd.Series | None) -> list[str]:
         return [] if role is None else [rows.table.column(role).name]
     written, values = rows.table.as_written(), role.iloc[rows.positions].astype(object).to_numpy()
     alike = [name for name, first in written.iloc[0].items() if pd.notna(first) and first == values[0]]
-    return [name for name in alike if written[name].tolist() == values.tolist()]
+    return [name for name in alike if not written[name].hasnans and written[name].tolist() == values.tolist()]
 
 
 def _subjects(rows: Rows, role: str | pd.Series) -> pd.Series:

@@ -58,13 +58,16 @@ class Bag:
 
     @classmethod
     def of(cls, share: float, members: Sequence[Network]) -> "Bag":
-        return cls(share, map_arrays(lambda *arrays: np.stack(arrays), *members))
+        """All share one table of level means. The difference of two folds' would give single targets away."""
+        stacked = map_arrays(lambda *arrays: np.stack(arrays), *members)
+        means = tuple(each.mean(axis=0, keepdims=True) for each in stacked.encoding.level_means)
+        return cls(share, replace(stacked, encoding=replace(stacked.encoding, level_means=means)))
 
     def __len__(self) -> int:
         return len(self.networks.centre)
 
     def member(self, index: int) -> Network:
-        return map_arrays(lambda array: array[index], self.networks)
+        return map_arrays(lambda array: array[index % len(array)], self.networks)
 
     def predict(self, raw: np.ndarray, link: Link) -> np.ndarray:
         if len(raw) <= 64:  # one pass over all members saves calls; one member at a time saves cache

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from downslope.errors import InputError
+from downslope.search.repeats import copies
 from downslope.search.splits import Fold, Splits, dealt_folds, given_folds
 from downslope.tabular.data.dataset import Dataset
-from downslope.tabular.splits.repeats import copies
 
 MOST_HELD_OUT = 25_000  # rows in one fold; more would slow validation without sharpening it
 
