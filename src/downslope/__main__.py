@@ -1,3 +1,3 @@
-from downslope.cli import main
+from downslope.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

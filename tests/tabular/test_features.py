@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from downslope import NetRegressor
 from downslope.tabular.data.builder import build_dataset
 from downslope.tabular.data.dataset import Roles
-from downslope.tabular.features.encoder import FeatureSpec, fit_encodings
+from downslope.tabular.features.encoder import Encoder, FeatureSpec, TrainingColumns
 
 
 def encoded(X, bins):
     rows, spec = np.arange(len(X)), FeatureSpec(bins or 0, linear=bins is None)
     data = build_dataset(X, Roles(pd.DataFrame({"y": np.sin(rows)}), "regression"))
-    fitted = fit_encodings(data.raw, rows, data.inputs.raw_levels, data.actual, data.weights, rows, [spec])
-    return fitted[spec].encoding.encode(data.raw), fitted[spec].scaling
+    given = TrainingColumns(data.raw, data.inputs.raw_levels, 0, rows, data.actual, data.weights, rows)
+    encoding, scaling, _ = Encoder(given).fit(spec)
+    return encoding.encode(data.raw), scaling
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -56,7 +57,7 @@ def test_on_a_wide_table_the_race_finds_how_hard_to_screen(effect, screening, mo
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1600, 70))
     y = effect(X.T) + rng.normal(0, 0.2, 1600)
-    model = NetRegressor(cv=3).fit(X[:600], y[:600])
+    model = NetRegressor(cv=3, optimizer="adam").fit(X[:600], y[:600])
     assert model.best_params_["screening"] == screening
     assert np.std(model.predict(X[600:]) - y[600:]) < most_error
 

@@ -13,11 +13,14 @@ from downslope import InputError
 from downslope.search.splits import Fold, Splits
 from downslope.tabular.data.builder import build_dataset
 from downslope.tabular.data.dataset import Roles
-from downslope.tabular.families.mlp import BALANCED
+from downslope.tabular.families.candidate import TableShape
+from downslope.tabular.families.mlp import COARSE
 from downslope.tabular.fitted.ensemble import map_arrays
-from downslope.tabular.options import Options
+from downslope.tabular.options import PLAIN_EFFORTS, Options
 from downslope.tabular.splits.folds import split
 from downslope.tabular.trainer import TableTrainer
+
+USUAL = PLAIN_EFFORTS["normal"]
 
 
 def dataset(X, y, classify=False, groups=None, time=None):
@@ -32,7 +35,7 @@ def test_folds_cover_every_row_once_and_never_split_a_group(rows, subjects, seed
     rng = np.random.default_rng(seed)
     groups = rng.permutation(rows) % subjects
     folds = split(
-        dataset(rng.normal(size=(rows, 2)), rng.normal(size=rows), groups=groups), None, 10, seed
+        dataset(rng.normal(size=(rows, 2)), rng.normal(size=rows), groups=groups), None, USUAL, seed
     ).folds
     assert sorted(np.concatenate([fold.held_out for fold in folds])) == list(range(rows))
     assert all(not set(groups[fold.train]) & set(groups[fold.held_out]) for fold in folds)
@@ -44,7 +47,7 @@ def test_training_precedes_validation_and_ties_stay_together(rows, moments, seed
     rng = np.random.default_rng(seed)
     times = rng.permutation(rows) % moments
     folds = split(
-        dataset(rng.normal(size=(rows, 2)), rng.normal(size=rows), time=times), None, 10, seed
+        dataset(rng.normal(size=(rows, 2)), rng.normal(size=rows), time=times), None, USUAL, seed
     ).folds
     assert all(times[fold.train].max() < times[fold.held_out].min() for fold in folds)
     assert times[folds[0].held_out].max() == times.max()
@@ -52,7 +55,7 @@ def test_training_precedes_validation_and_ties_stay_together(rows, moments, seed
 
 def test_classes_are_spread_evenly():
     labels = np.repeat([0, 1, 2], [150, 40, 10])
-    folds = split(dataset(np.arange(200.0)[:, None], labels, classify=True), None, 10, 0).folds
+    folds = split(dataset(np.arange(200.0)[:, None], labels, classify=True), None, USUAL, 0).folds
     assert [list(np.bincount(labels[fold.held_out])) for fold in folds] == [[15, 4, 1]] * 10
 
 
@@ -60,26 +63,32 @@ def test_repeated_rows_stay_together_unless_repeats_are_natural():
     rng = np.random.default_rng(0)
     X, y = np.tile(rng.normal(size=(100, 2)), (3, 1)), np.tile(rng.normal(size=100), 3)
     assert all(
-        not set(y[fold.train]) & set(y[fold.held_out]) for fold in split(dataset(X, y), 5, 10, 0).folds
+        not set(y[fold.train]) & set(y[fold.held_out]) for fold in split(dataset(X, y), 5, USUAL, 0).folds
     )
     bits = rng.integers(2, size=(300, 2))
-    folds = split(dataset(bits, bits[:, 0] ^ bits[:, 1], classify=True), 10, 10, 0).folds
+    folds = split(dataset(bits, bits[:, 0] ^ bits[:, 1], classify=True), 10, USUAL, 0).folds
     assert [len(fold.held_out) for fold in folds] == [30] * 10
 
 
 def test_held_out_rows_do_not_touch_a_folds_encoding():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"x": rng.normal(size=400), "few": rng.choice(list("abc"), 400)})
-    data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)]), rng.normal(size=400))
+    X = pd.DataFrame(
+        {"x": rng.normal(size=400), "z": rng.normal(size=400), "few": rng.choice(list("abc"), 400)}
+    )
+    data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)]), X.x * X.z)
     raw, actual = data.raw.copy(), data.actual.copy()
-    raw[300:], actual[300:] = [1e6, np.nan, 3], 99
+    raw[300:], actual[300:] = [1e6, 0, np.nan, 3], 99
     splits = Splits((Fold(np.arange(300), np.arange(300, 400)),), np.arange(400), "one fold")
     encodings = [
         fold.encoding
         for each in (data, replace(data, raw=raw, actual=actual))
-        for (fold,) in TableTrainer(each, splits, [BALANCED.sized(400, 1, {})], Options()).encodings.values()
+        for (fold,) in TableTrainer(
+            each, splits, [COARSE.sized(TableShape(400, 2), {})], Options()
+        ).encodings.values()
     ]
     assert encodings[0].level_means
+    assert encodings[0].pairs.size
+    assert encodings[0].whitening.size
     map_arrays(np.testing.assert_array_equal, *encodings)
 
 
@@ -140,7 +149,7 @@ def test_splits_that_leak_are_refused(regressor, curved):
 def test_copies_are_found_among_columns_with_few_values():
     rng = np.random.default_rng(0)
     X, labels = rng.integers(1, 6, (200, 4)), rng.integers(2, size=200)
-    folds = split(dataset(np.tile(X, (4, 1)), np.tile(labels, 4), classify=True), 5, 10, 0).folds
+    folds = split(dataset(np.tile(X, (4, 1)), np.tile(labels, 4), classify=True), 5, USUAL, 0).folds
     assert all(not set(fold.train % 200) & set(fold.held_out % 200) for fold in folds)
 
 

@@ -60,7 +60,9 @@ def test_a_folds_own_targets_never_shape_its_predictions(regressor, curved, sett
     """Other folds train on these rows, so the design is one fixed training set and four held-out parts."""
     X, y = curved(600)
     splits = [(np.arange(200), np.arange(start, start + 100)) for start in range(200, 600, 100)]
-    model = regressor(cv=splits, learning_rate=[0.003, 0.03], **settings)
+    model = regressor(
+        cv=splits, hidden=(32,), learning_rate=[0.003, 0.03], **settings
+    )  # too large to be packed
     before = model.fit(X, y).out_of_fold_.prediction
     after = model.fit(X, y.where(y.index < 500, -y)).out_of_fold_.prediction
     np.testing.assert_allclose(before.loc[500:], after.loc[500:], atol=1e-5)

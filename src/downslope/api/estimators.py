@@ -221,7 +221,8 @@ class _Net(Reportable, BaseEstimator):
         if (record := getattr(self, "record_", None)) is None:
             return {}
         validation, names = record.validation, [column.name for column in record.inputs.columns]
-        results, best = cv_results(validation), validation.best.candidate.params()
+        results, best = cv_results(validation), record.best_network.settings()
+        results["params"] = [{name: each[name] for name in SETTINGS} for each in results["params"]]
         return {
             "record_": record,
             "n_features_in_": len(record.given_names),

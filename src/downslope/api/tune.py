@@ -98,7 +98,7 @@ def tune(
     candidates = [
         Candidate(at, rate, steps, each) for rate in dict.fromkeys(rates) for at, each in enumerate(points)
     ]
-    plan = Plan(tuple(candidates), len(splits.folds), len(candidates), blend=False, refits=1)
+    plan = Plan(tuple(candidates), blend=False, refits=1)
     with running(trainer, n_jobs, scheduler) as runner:
         targets = Targets(Metric(), np.zeros(rows), np.ones(rows))
         result = search(plan, splits, targets, runner, began + SEARCH_SHARE * (time_limit or math.inf))

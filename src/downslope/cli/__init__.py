@@ -1,5 +1,6 @@
 """The `downslope` command. Each subcommand is one thin module; only this package prints."""
 
+import gc
 import io
 import os
 import sys
@@ -27,6 +28,14 @@ COMMANDS = (
     "report",
     "demo",
 )
+
+
+def run() -> int:
+    """As a process of its own, where collecting garbage among the libraries' many objects only costs time."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -135,7 +135,7 @@ def _print_result(record: "FittedTable", out: Path, report: Path | None) -> None
             "fold_scores": validation.fold_scores,
             "target_scores": record.target_scores,
             "baselines": record.baselines,
-            "best_params": validation.best.candidate.params(),
+            "best_params": record.best_network.settings(),
             "candidates": [
                 {**each.candidate.params(), "score": each.score, "folds": each.folds, "share": each.share}
                 for each in validation.candidates

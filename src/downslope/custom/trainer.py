@@ -55,7 +55,7 @@ class ModelTrainer:
         model, (train, held_out) = self.models[job.candidate.point], self.splits.trained[job.fold]
         batches = Shuffler(len(train), self.batch_size, np.random.default_rng([self.seed, job.fold]))
 
-        def assess(weights: list[np.ndarray]) -> tuple[float, np.ndarray]:
+        def assess(weights: list[np.ndarray], _step: int) -> tuple[float, np.ndarray]:
             losses = self.losses(model, weights, held_out, held_out)
             return float(losses.mean()), losses[:, None]
 

@@ -31,10 +31,11 @@ class Pack:
         self.data = _stack([run.data for run in self.fed])
         with self._precision():
             # Compile now, for empty batches, so that it is over before any schedule's clock starts.
-            self.blank = self._blank_batches(runs[0])
             arguments = self._arguments([np.zeros(0)] * len(runs), [np.zeros(0)] * len(runs))
             static = problem, self.optimizer, self.layout
-            self.program = compiled(advance_pack, static, *arguments, store=problem.store)
+            self.program = compiled(
+                advance_pack, static, *arguments, store=problem.store, brief=problem.brief
+            )
 
     def advance(self, rates: list[np.ndarray], averaging: list[np.ndarray]) -> list[tuple[State, Trace]]:
         """Take one step for each rate given to a member, and return each member's new state and trace."""
@@ -68,16 +69,14 @@ class Pack:
         return self.state, self.knobs, orders, feed
 
     def _batches(self, draw: Callable[[int], Tree] | None, count: int) -> Tree:
-        blank = self.blank
-        if draw is None or count == 0:
-            return blank
-        if count == self.problem.chunk:
-            return draw(count)
-        return jax.tree.map(lambda drawn, rest: np.concatenate([drawn, rest[count:]]), draw(count), blank)
+        if draw is None:
+            return ()
+        return draw(count) if count == self.problem.chunk else jax.tree.map(self._padded, draw(count))
 
-    def _blank_batches(self, run: Run) -> Tree:
-        empty = run.draw(0) if run.draw else ()
-        return jax.tree.map(lambda leaf: np.zeros((self.problem.chunk, *leaf.shape[1:]), leaf.dtype), empty)
+    def _padded(self, drawn: np.ndarray) -> np.ndarray:
+        whole = np.zeros((self.problem.chunk, *drawn.shape[1:]), drawn.dtype)
+        whole[: len(drawn)] = drawn
+        return whole
 
     def _start(self, run: Run) -> State:
         weights = self.layout.flatten(run.params)

@@ -64,7 +64,11 @@ def _comparison_chart(validation: CrossValidation, metric: str) -> Chart | None:
         return None
     worst_first = sorted(entrants, key=lambda each: each.fold_scores[folds].mean())[::-1]
     by_size = {getattr(each.candidate, "hidden", ()): each for each in worst_first}
-    if sum(map(bool, by_size)) > 1:
+    by_family = {each.candidate.params().get("family", ""): each for each in worst_first}
+    if len(by_family) > 1:
+        name, title, across = "candidates", "Error of each kind of network, alone", "family"
+        shown = dict(sorted(by_family.items(), key=lambda pair: pair[1].position))
+    elif sum(map(bool, by_size)) > 1:
         name, title, across = "hidden_size", "Error against hidden size", "hidden units"
         shown = {_shown(size): by_size[size] for size in sorted(by_size, key=lambda size: (sum(size), size))}
     else:
@@ -117,13 +121,16 @@ def _candidate_table(validation: CrossValidation, metric: str) -> Table:
         *[("In the race", [number(each.fold_scores[folds].mean()) for each in entrants])] * bool(raced),
         ("Share", [f"{each.share:.0%}" if each.share else "–" for each in entrants]),
     ]
+    leading = "family" if len(set(varied.get("family", ()))) > 1 else "hidden"
     for name, cells in varied.items():
         if name in ALWAYS or len(set(cells)) > 1:
             title = ALWAYS.get(name, name.replace("_", " ").capitalize())
-            columns.insert(1 if name == "hidden" else len(columns), (title, cells))
+            columns.insert(1 if name == leading else len(columns), (title, cells))
     header, rows = [title for title, _ in columns], list(zip(*(cells for _, cells in columns), strict=True))
     caption = "Scores are means over folds, ± one standard error. Share is its part in the final prediction."
-    if raced:
+    if raced and leading == "family":
+        caption += f" All ran on {count(int(folds.sum()), 'fold')}, and those that helped the blend went on."
+    elif raced:
         caption += (
             f" All ran a race on {count(int(folds.sum()), 'fold')}, and only the winners went on. It takes "
             "each at its best step, so in a close race the winner may not have the lowest figure here."

@@ -15,7 +15,7 @@ from downslope.search.record import CandidateScore, CrossValidation
 from downslope.search.runner import Runner
 from downslope.search.selection import Nested, OutOfFold, Plan, Selection, Targets, Trials
 from downslope.search.splits import Splits
-from downslope.search.trials import Candidate, Job, Trial
+from downslope.search.trials import MOST_CANDIDATES, Candidate, Job, Trial
 
 RIVALS_SHARE = 0.45  # of a time limit may pass before the race closes to all but the first candidate
 REFIT_SHARE = 0.3  # of a time limit is kept for refitting
@@ -38,9 +38,11 @@ class SearchResult:
 
 def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadline: float) -> SearchResult:
     began, count, must_refit = time.monotonic(), len(splits.folds), splits.refit is not None
+    race_length = plan.race_folds or count
     search_ends = _part_way(began, deadline, 1 - REFIT_SHARE * must_refit)
     race_closes = _part_way(began, search_ends, RIVALS_SHARE if plan.raced else 1)
-    fits = len(plan.candidates) * plan.race_folds + plan.survivors * (count - plan.race_folds)
+    survivors = min(plan.survivors or MOST_CANDIDATES, len(plan.candidates))
+    fits = len(plan.candidates) * race_length + survivors * (count - race_length)
     runner.planned = fits * plan.restarts + count * len(plan.baselines) + plan.refits * must_refit
 
     # Fold by fold, so that threads compile different shapes, and a cut leaves all candidates comparable.
@@ -48,7 +50,7 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
     opening, heats = _jobs(assured, [0]), []
     for fold in range(count):
         heats += _jobs(plan.baselines, [fold])
-        heats += _jobs(plan.candidates, [fold], plan.restarts) if fold < plan.race_folds else []
+        heats += _jobs(plan.candidates, [fold], plan.restarts) if fold < race_length else []
     runner.run(
         "racing candidates" if plan.raced else "cross-validating",
         list(dict.fromkeys(opening + heats)),
@@ -58,14 +60,16 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
     trials = _usable(runner.trials)
     if not (trials.keys() >= set(plan.baselines) and trials.keys() & plan.candidates):
         raise KeyboardInterrupt  # before a cluster had sent anything back
-    ran_race, race_folds = _comparable([*plan.baselines, *plan.candidates], trials, range(plan.race_folds))
+    ran_race, race_folds = _comparable([*plan.baselines, *plan.candidates], trials, range(race_length))
     finalists = entrants = ran_race[len(plan.baselines) :]
     if plan.raced:
         raced = OutOfFold(plan, splits, targets, {each: trials[each] for each in entrants}, race_folds)
         finalists = raced.race(entrants)
 
-    rest = _jobs(finalists, range(plan.race_folds, count), plan.restarts)
+    rest = _jobs(finalists, range(race_length, count), plan.restarts)
+    runner.planned -= (survivors - len(finalists)) * (count - race_length) * plan.restarts
     runner.run("training the best on every fold", rest, lambda _: search_ends, essential=())
+    _restart_while_time_allows(plan, _jobs(finalists, range(count)), runner, search_ends)
     trials = _usable(runner.trials, keep_folds=race_folds)
     trials = {each: trials[each] for each in (*entrants, *plan.baselines)}
     folds = _comparable([*plan.baselines, *finalists], trials, range(count))[1]
@@ -94,6 +98,7 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
     leaders = finalists if plan.blend else selection.shares
     scores.sort(key=lambda each: (each.candidate not in leaders, each.score))
     histories = {each: [trial.history for trial in ran[each] if trial.history] for each in entrants}
+    stopped = {each: [trial.stopped_at(selection.checks[each]) for trial in ran[each]] for each in trials}
     validation = CrossValidation(
         scheme=splits.scheme,
         score=score,
@@ -101,7 +106,7 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
         fold_map=splits.map(folds),
         candidates=tuple(scores),
         raced=plan.raced,
-        histories=tuple(histories[scores[0].candidate]),
+        histories=tuple(trial.history for trial in stopped[scores[0].candidate] if trial.history),
     )
     lead = max(selection.shares, key=selection.shares.__getitem__)
     shortened = cut_short(runner, len(folds), count)
@@ -110,13 +115,15 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
     return SearchResult(
         validation,
         selection,
-        models={each: [trial.model for trial in refits.get(each, ran[each])] for each in selection.shares},
+        models={
+            each: [trial.model for trial in refits.get(each, stopped[each])] for each in selection.shares
+        },
         fold_models={fold: trials[lead][fold][0].model for fold in folds},
         rows=held_out.rows,
         folds=held_out.folds,
         predicted=predicted,
         baselines=[held_out.predict(nested, each) for each in plan.baselines],
-        findings=(*shortened, *training_findings(scores, histories, plan.by_hand, targets.metric)),
+        findings=(*shortened, *training_findings(scores, histories, plan, targets.metric)),
         notes=tuple(notes),
         cut_short=bool(shortened),
     )
@@ -124,6 +131,16 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
 
 def _jobs(candidates: Sequence[Candidate], folds: Iterable[int], restarts: int = 1) -> list[Job]:
     return [Job(each, fold, restart) for fold in folds for restart in range(restarts) for each in candidates]
+
+
+def _restart_while_time_allows(plan: Plan, jobs: list[Job], runner: Runner, deadline: float) -> None:
+    seconds = sum(runner.trials[job].seconds for job in jobs if job in runner.trials) / runner.workers.slots
+    for restart in range(plan.restarts, plan.restarts + plan.spare_restarts):
+        if time.monotonic() + 1.3 * seconds < deadline < math.inf and not runner.stop.is_set():
+            runner.planned += len(jobs)
+            runner.run(
+                "adding networks", [job._replace(restart=restart) for job in jobs], lambda _: deadline, ()
+            )
 
 
 def _run_on(plan: Plan, held_out: OutOfFold, nested: Nested, runner: Runner, deadline: float) -> None:
@@ -143,7 +160,7 @@ def _run_on(plan: Plan, held_out: OutOfFold, nested: Nested, runner: Runner, dea
         runs = (
             runner.trials.get(each._replace(impatient=False), runner.trials.get(each)) for each in siblings
         )
-        held_out.replace(job.candidate, job.fold, list(filter(None, runs)))
+        held_out.substitute(job.candidate, job.fold, list(filter(None, runs)))
 
 
 def _refit(

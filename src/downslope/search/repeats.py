@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-AGREEMENT = 0.8  # natural twins often differ in their target; copies never do
+AGREEMENT = 0.95  # natural twins sometimes differ in their target; copies never do
+LOOSE = 0.8  # where nearly every row has an exact twin, as if the whole table had been copied
 
 
 def copies(matrix: np.ndarray, actual: np.ndarray) -> np.ndarray | None:
@@ -18,7 +19,9 @@ def copies(matrix: np.ndarray, actual: np.ndarray) -> np.ndarray | None:
     same = _numbered(targets.assign(inputs=alike))
     input_twins, full_twins = np.bincount(alike)[alike] - 1, np.bincount(same)[same] - 1
     repeated = input_twins > 0
-    if np.mean(full_twins[repeated] / input_twins[repeated]) < AGREEMENT:
+    if np.mean(full_twins[repeated] / input_twins[repeated]) < (
+        LOOSE if np.mean(full_twins > 0) > 0.9 else AGREEMENT
+    ):
         return None
     expected = rows * _chance_of_a_match(inputs)
     too_many = full_twins.mean() > 2 * expected or expected * _chance_of_a_match(targets) < 0.5

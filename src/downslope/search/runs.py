@@ -8,7 +8,7 @@ import numpy as np
 
 from downslope.descent.problem import Outcome, Tree
 from downslope.descent.settings import Settings
-from downslope.search.trials import Job, Trial
+from downslope.search.trials import Job, Trial, checked_steps
 
 PATIENCE = 6  # validations
 CHUNK_STEPS = 64  # the most in one call to a compiled program
@@ -54,19 +54,17 @@ class Shuffler:
 class ValidationLog:
     """Validates a run, and keeps the predictions of every check for other folds to choose among."""
 
-    def __init__(self, assess: Callable[[Tree], tuple[float, np.ndarray]]) -> None:
-        self.assess = assess  # weights -> the held-out loss, and the predictions behind it
+    def __init__(self, assess: Callable[[Tree, int], tuple[float, np.ndarray]]) -> None:
+        self.assess = assess  # weights and step -> the held-out loss, and the predictions behind it
         self.by_step: dict[int, np.ndarray] = {}
 
     def __call__(self, params: Tree, step: int) -> float:
         with np.errstate(all="ignore"):  # weights on their way to diverging
-            loss, self.by_step[step] = self.assess(params)
+            loss, self.by_step[step] = self.assess(params, step)
         return loss
 
     def trial(self, model: object, size: int, outcome: Outcome, seconds: float) -> Trial:
-        history, predictions = outcome.history, np.zeros((1, 0, 0))
-        if history.validation_loss is not None:  # which lacks the checks that a rollback undid
-            steps = [0, *history.steps[np.isfinite(history.validation_loss)]]
-            predictions = np.stack([self.by_step[step] for step in steps])
+        history, steps = outcome.history, checked_steps(outcome.history)
+        predictions = np.stack([self.by_step[step] for step in steps]) if steps else np.zeros((1, 0, 0))
         cut_short = outcome.hurried or history.stop_reason in ("time_limit", "interrupted")
         return Trial(model, size, predictions, history, seconds, cut_short)

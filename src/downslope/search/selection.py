@@ -5,16 +5,20 @@ have it: their race winners, their stopping points, their blend. Those predictio
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple
 
 import numpy as np
 
+from downslope.search.blending import greedy_shares, joint_checks
 from downslope.search.record import AnyCandidate
 from downslope.search.splits import Splits
 from downslope.search.trials import CHECKS, Candidate, Metric, Trial
 
-MOST_PICKS = 8
+GRID_PICKS, TEAM_PICKS = 8, 16
+PULL = 10.0  # towards equal shares, as so many rows' worth of loss
+LEAST_SHARE = 0.1
+MOST_VOTERS = 20_000  # on a blend
 WORST = 1e30  # stands for a loss that is not finite
 SUBPARTS = 4  # of each fold, when there are too few folds to choose for each other
 
@@ -30,10 +34,13 @@ class Targets(NamedTuple):
 @dataclass(frozen=True)
 class Plan(Generic[AnyCandidate]):
     candidates: tuple[AnyCandidate, ...]
-    race_folds: int  # that every candidate runs
-    survivors: int  # go on to the other folds
+    race_folds: int | None = None  # that every candidate runs; all of them if there is no race
+    survivors: int | None = None  # go on to the other folds
     blend: bool = True  # or keep the best survivor alone
+    # The candidates are unlike, and made to be blended: those with a share survive, and they stop jointly.
+    is_team: bool = False
     restarts: int = 1
+    spare_restarts: int = 0  # more, while a time limit allows
     refits: int = 5  # models of each chosen candidate, if the splits call for a refit
     early_stopping: bool = True
     baselines: tuple[AnyCandidate, ...] = ()  # trained on every fold, for comparison
@@ -41,7 +48,7 @@ class Plan(Generic[AnyCandidate]):
 
     @property
     def raced(self) -> bool:
-        return self.survivors < len(self.candidates)
+        return self.race_folds is not None
 
 
 @dataclass(frozen=True)
@@ -71,14 +78,18 @@ class OutOfFold:
         self.spans = {fold: np.flatnonzero(self.folds == fold) for fold in folds}
         self.actual, self.weights = targets.actual[self.rows], targets.weights[self.rows]
         self.covers = {each: np.isin(self.folds, list(ran)) for each, ran in self.predictions.items()}
-        self.in_race = np.all(list(self.covers.values()), axis=0) & (self.folds < plan.race_folds)
+        self.in_race = np.all(list(self.covers.values()), axis=0) & (self.folds < (plan.race_folds or np.inf))
         self.parts = self._parts(splits.units[self.rows])
         self.losses = {each: self._losses(each) for each in trials}
+        self.narrowed: dict[Candidate, np.ndarray] = {}
         self.gathered: dict[tuple[Candidate, int], np.ndarray] = {}  # by check; the parts mostly agree on it
 
     def race(self, entrants: Sequence[Candidate], votes: np.ndarray | bool = True) -> list[Candidate]:
-        """The survivors: those with the least loss on the race folds, best first."""
+        """The survivors: those with the least loss on the race folds, or with a share in the best blend."""
         weights = (self.weights * (self.in_race & votes)).astype(np.float32)
+        if self.plan.is_team and self.plan.raced and weights.any():
+            checks = {each: self._check(each, weights) for each in entrants}
+            return list(self._blend(entrants, checks, np.flatnonzero(weights)).shares)
         return sorted(entrants, key=lambda each: np.min(self._curve(each, weights)))[: self.plan.survivors]
 
     def select(self, finalists: Sequence[Candidate], votes: np.ndarray | bool = True) -> Selection:
@@ -90,10 +101,13 @@ class OutOfFold:
         if not len(voters):
             return Selection(checks, {finalists[0]: 1.0})
         actual, weights = self.actual[voters], self.weights[voters]
-        options = [self._blend(finalists, checks, voters), *({each: 1.0} for each in fallbacks)]
-        blends = [self._predict(Selection(checks, shares), voters) for shares in options]
+        options = [
+            self._blend(finalists, checks, voters),
+            *(Selection(checks, {each: 1.0}) for each in fallbacks),
+        ]
+        blends = [self._predict(each, voters) for each in options]
         best = np.argmin([np.min(self.metric.stopping_losses(each, actual) @ weights) for each in blends])
-        return Selection(checks, options[best], self.metric.sharpness(blends[best], actual, weights))
+        return replace(options[best], sharpness=self.metric.sharpness(blends[best], actual, weights))
 
     def nested(self, entrants: Sequence[Candidate]) -> Nested:
         selections = []
@@ -113,7 +127,7 @@ class OutOfFold:
         ]
         return np.concatenate(parts)[np.argsort(np.concatenate([entries for entries, _ in nested]))]
 
-    def replace(self, candidate: Candidate, fold: int, runs: Sequence[Trial]) -> None:
+    def substitute(self, candidate: Candidate, fold: int, runs: Sequence[Trial]) -> None:
         self.predictions[candidate][fold] = _mean_of_restarts(runs)
         self.gathered.clear()
 
@@ -162,22 +176,43 @@ class OutOfFold:
 
     def _blend(
         self, finalists: Sequence[Candidate], checks: dict[Candidate, int], voters: np.ndarray
-    ) -> dict[Candidate, float]:
-        """Greedy selection with replacement (Caruana et al., 2004)."""
+    ) -> Selection:
         if len(finalists) == 1:
-            return {finalists[0]: 1.0}
-        actual, weights = self.actual[voters], self.weights[voters]
-        narrowed = [self.metric.narrowed(self._at(each, checks[each], voters), actual) for each in finalists]
-        members, actual = np.array([predicted for predicted, _ in narrowed]), narrowed[0][1]
-        picks, losses, total = [], [], np.zeros_like(members[0])
-        # Few picks: a small share only calms one model's noise, which averaging the folds does anyway.
-        for count in range(1, min(len(finalists) + 1, MOST_PICKS if self.plan.blend else 1) + 1):
-            loss = np.nan_to_num(self.metric.losses((total + members) / count, actual) @ weights, nan=np.inf)
-            picks.append(int(np.argmin(loss)))
-            losses.append(loss[picks[-1]])
-            total += members[picks[-1]]
-        picks = picks[: int(np.argmin(losses)) + 1]
-        return {finalists[pick]: picks.count(pick) / len(picks) for pick in sorted(set(picks))}
+            return Selection(checks, {finalists[0]: 1.0})
+        pull, voters = PULL / len(voters), voters[:: len(voters) // MOST_VOTERS + 1]
+        members = [self._narrowed(each, checks[each], voters) for each in finalists]
+        actual = self.metric.narrowed(
+            self._at(finalists[0], checks[finalists[0]], voters), self.actual[voters]
+        )[1]
+
+        def loss(predicted: np.ndarray) -> np.ndarray:
+            return np.nan_to_num(self.metric.losses(predicted, actual) @ self.weights[voters], nan=WORST)
+
+        at_best = np.array([each[0] for each in members])
+        if not self.plan.is_team:  # few picks: a small share only calms noise, as averaging the folds does
+            shares = greedy_shares(
+                at_best, loss, min(len(finalists) + 1, GRID_PICKS) if self.plan.blend else 1
+            )
+            return Selection(checks, {each: float(s) for each, s in zip(finalists, shares, strict=True) if s})
+        shares = greedy_shares(at_best, loss, TEAM_PICKS, pull)
+        kept = np.flatnonzero(shares >= min(LEAST_SHARE, shares.max())).tolist()
+        team = {finalists[at]: float(shares[at] / shares[kept].sum()) for at in kept}
+        delays = joint_checks([members[at] for at in kept], list(team.values()), loss)
+        return Selection(
+            checks | {each: checks[each] + by for each, by in zip(team, delays, strict=True)}, team
+        )
+
+    def _narrowed(self, candidate: Candidate, check: int, voters: np.ndarray) -> np.ndarray:
+        """(checks, voters, outputs): at this check and, for a member of a team, at those after it."""
+        if not self.plan.is_team:
+            return self.metric.narrowed(self._at(candidate, check, voters), self.actual[voters])[0][None]
+        if candidate not in self.narrowed:
+            by_fold = self.predictions[candidate].items()
+            each = [
+                _at_every_check(self.metric.narrowed(p, self.actual[self.spans[f]])[0]) for f, p in by_fold
+            ]
+            self.narrowed[candidate] = np.concatenate(each, axis=1)
+        return self.narrowed[candidate][check:, (np.cumsum(self.covers[candidate]) - 1)[voters]]
 
 
 def subparts(units: np.ndarray) -> np.ndarray:

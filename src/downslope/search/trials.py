@@ -4,7 +4,7 @@ import itertools
 import math
 import threading
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -51,6 +51,15 @@ class Trial(Generic[Model]):
     history: History | None  # None for a model that was solved exactly
     seconds: float
     cut_short: bool = False  # or hurried, by the clock or by Ctrl-C
+    snapshots: tuple[Model, ...] = ()  # at each check, if the search is to choose among them
+
+    def stopped_at(self, check: int) -> "Trial[Model]":
+        """Without snapshots, or if the clock changed its checks, it keeps the model that it found best."""
+        if self.cut_short or not self.snapshots or self.history is None:
+            return self
+        check = min(check, len(self.snapshots) - 1)
+        history = replace(self.history, best_step=checked_steps(self.history)[check])
+        return replace(self, model=self.snapshots[check], history=history)
 
     @property
     def steps(self) -> int:
@@ -59,6 +68,12 @@ class Trial(Generic[Model]):
     @property
     def diverged(self) -> bool:
         return self.history is not None and self.history.stop_reason == "diverged"
+
+
+def checked_steps(history: History) -> list[int]:
+    """The start, and the steps that were validated and not rolled back."""
+    losses = history.validation_loss
+    return [] if losses is None else [0, *history.steps[np.isfinite(losses)].tolist()]
 
 
 class Trainer(Protocol):

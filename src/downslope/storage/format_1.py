@@ -31,13 +31,13 @@ def migrate(kind: str, old: Document, tensors: Tensors) -> Document:
     if explanation["sample"] is not None:
         strata = tensors[explanation["sample_actual"]] if target["classes"] else 0
         explanation["dots"] = Dots.of(*tensors[explanation["sample"]].T, strata)  # type: ignore[call-arg]
-    bags = [{**bag, "networks": _network(bag["networks"])} for bag in old["ensemble"]["committees"]]
+    bags = [{**bag, "networks": _network(bag["networks"], tensors)} for bag in old["ensemble"]["committees"]]
     linear = 1 - sum(each["share"] for each in tried)
     blended = [f"The linear model has {linear:.0%} of the final prediction."] if 1e-9 < linear < 1 else []
     return old | {
         "objective": objective,
         "ensemble": {**old["ensemble"], "bags": bags},
-        "error_models": [{**each, "log_size": _network(each["log_size"])} for each in old["noise"]],
+        "error_models": [{**each, "log_size": _network(each["log_size"], tensors)} for each in old["noise"]],
         "validation": validation
         | {
             "fold_map": np.stack(
@@ -62,8 +62,13 @@ def migrate(kind: str, old: Document, tensors: Tensors) -> Document:
     }
 
 
-def _network(old: Document) -> Document:
+def _network(old: Document, tensors: Tensors) -> Document:
     encoding, layers = old["encoding"], old["layers"]
+    *members, columns, _ = tensors[encoding["centre"]].shape
+    encoding |= {
+        "pairs": np.zeros((*members, 0, 3), int),
+        "whitening": np.zeros((*members, 0, columns), "f4"),
+    }
     return {
         "family": "mlp" if len(layers) > 1 else "linear",
         "encoding": encoding,

@@ -25,6 +25,8 @@ _TYPE = re.compile(r"(\w+)(?:\[(.*?)\])? ?(.*)")
 def conform(value: Any, kind: str, tensors: Tensors, writing: bool = False) -> Any:
     """What the schema lists of `value`, checked. Arrays and their names in `tensors` change places."""
 
+    names: dict[int, str] = {}
+
     def walk(value: Any, notation: str, path: str, sizes: dict[str, int]) -> Any:
         def require(condition: object) -> None:
             if not condition:
@@ -43,8 +45,9 @@ def conform(value: Any, kind: str, tensors: Tensors, writing: bool = False) -> A
             array: Any = tensors.get(value) if isinstance(value, str) else value
             require(isinstance(array, np.ndarray) and array.dtype.kind in DTYPES[name])
             require(_fits(array.shape, axes, sizes))
-            tensors[path] = np.asarray(array, order="C")  # safetensors scrambles any other layout
-            return path if writing else array
+            if writing and names.setdefault(id(array), path) == path:  # one that recurs is stored once
+                tensors[path] = np.asarray(array, order="C")  # safetensors scrambles any other layout
+            return names[id(array)] if writing else array
         if name in SCALARS:
             value = value.item() if isinstance(value, np.generic) else value
             require(isinstance(value, SCALARS[name]))

@@ -1,14 +1,19 @@
 """One fold's rows, as networks draw batches from them and are validated on them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from downslope.search.runs import Shuffler
 from downslope.search.splits import Fold
 from downslope.search.trials import Job
 from downslope.tabular.data.dataset import Dataset
-from downslope.tabular.features.encoder import Encoded, bucket
+from downslope.tabular.features.encoder import Encoded
+from downslope.tabular.features.padding import bucket
+from downslope.tabular.features.scaling import standard_signal
 from downslope.tabular.loss import Batch, Constants
 
+SAMPLE_ROWS = 2_048
 FEATURE_BLOCK = 1024  # rows
 
 
@@ -24,16 +29,22 @@ class FoldData:
         self.rng = np.random.default_rng([seed, job.fold, job.restart])
         self.encoding, self.scaling = encoding, scaling = encoded.encoding, encoded.scaling
         self.constants = Constants(
-            encoding.basis, scaling.mean, scaling.gain, np.float32(job.candidate.dropout)
+            encoding.basis, scaling.mean, scaling.gain, np.float32(job.candidate.dropout), fixed={}
         )
 
         # Padding lets small tables share programs; a large one would pay for it in memory.
-        columns = bucket(len(encoding.centre), 16 if len(dataset) < 100_000 else 4)
+        columns = bucket(len(encoding.centre) + len(encoding.whitening), 32 if len(dataset) < 100_000 else 4)
         self.table = encoded.training_table(dataset.raw, fold.train, columns)
         self.centre, self.scale = objective.scaling(actual, weights)
         self.actual = objective.standardised(actual, self.centre, self.scale)
         self.weights = (weights / weights.mean()).astype(np.float32)
-        self.start_outputs, self.start_loss = objective.start(actual, weights)
+        self.objective, self.start_outputs = objective, objective.best_outputs(self.actual, self.weights)
+        self.picked = np.random.default_rng(0).permutation(len(actual))[:SAMPLE_ROWS]
+        self.signal = standard_signal(objective.signal(actual[self.picked]), weights[self.picked])
+        constant = np.broadcast_to(self.start_outputs[:, None], (len(self.start_outputs), len(self.picked)))
+        self.start_loss = max(
+            np.average(objective.loss(constant, self.actual[self.picked]), weights=weights[self.picked]), 0.1
+        )
         self.batch_size = min(job.candidate.batch_size, bucket(len(dataset), 64))
         self.shuffler = Shuffler(len(actual), self.batch_size, self.rng)
 
@@ -44,6 +55,13 @@ class FoldData:
         for start in range(0, len(fold.held_out), FEATURE_BLOCK):
             block = slice(start, start + FEATURE_BLOCK)
             self.held_out_features[:, block] = encoding.encode(dataset.raw[fold.held_out[block]])
+
+    @cached_property
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.encoding.features(np.ascontiguousarray(self.table[self.picked].T)), self.signal
+
+    def best_outputs(self, rows: np.ndarray) -> np.ndarray:
+        return self.objective.best_outputs(self.actual[self.picked[rows]], self.weights[self.picked[rows]])
 
     def draw(self, count: int) -> Batch:
         """Shuffled passes through the rows, or all of them every time if a batch holds that many."""

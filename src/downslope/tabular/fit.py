@@ -14,10 +14,10 @@ from downslope.search.trials import Trial
 from downslope.tabular.analysis.checks import check
 from downslope.tabular.analysis.explain import explain
 from downslope.tabular.data.dataset import Dataset
-from downslope.tabular.fitted.ensemble import Bag, Ensemble, Network
+from downslope.tabular.fitted.ensemble import Ensemble, Network
 from downslope.tabular.fitted.intervals import fit_error_model
 from downslope.tabular.fitted.record import FittedTable, Predictions
-from downslope.tabular.options import EFFORTS, Options
+from downslope.tabular.options import Options
 from downslope.tabular.plan import plan_search
 from downslope.tabular.splits.folds import Pairs, split
 from downslope.tabular.trainer import TableTrainer
@@ -38,8 +38,8 @@ def fit_table(
     limit, objective, inputs = options.time_limit or math.inf, dataset.objective, dataset.inputs
     deadline = began + SEARCH_SHARE * max(limit - options.reserved_seconds, limit / 2)
 
-    splits = split(dataset, pairs or options.folds, EFFORTS[options.effort].folds, options.seed)
-    plan = plan_search(inputs.raw_levels, objective.outputs, splits, options)
+    splits = split(dataset, pairs or options.folds, options.budget, options.seed)
+    plan = plan_search(dataset, splits, options)
     trainer = TableTrainer(dataset, splits, [*plan.candidates, *plan.baselines], options)
     folder = options.checkpoint
     checkpoints = None if folder is None else Checkpoints(folder, Trial[Network], trainer.fingerprint())
@@ -47,9 +47,9 @@ def fit_table(
     with running(trainer, options.jobs, options.scheduler, checkpoints, progress) as runner:
         result = search(plan, splits, Targets(objective, dataset.actual, dataset.weights), runner, deadline)
 
-        bags = tuple(Bag.of(share, result.models[each]) for each, share in result.selection.shares.items())
+        groups = [(share, result.models[each]) for each, share in result.selection.shares.items()]
         sharpness, averaged = result.selection.sharpness, len(result.fold_models) > 1
-        ensemble = Ensemble(bags, objective.sharpness_of_average(sharpness) if averaged else sharpness)
+        ensemble = Ensemble.of(groups, objective.sharpness_of_average(sharpness) if averaged else sharpness)
         explanation = explain(dataset, result, ensemble)
         baselines, findings = check(dataset, splits, result)
 

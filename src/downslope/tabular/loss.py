@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
-from downslope.tabular.families import FAMILIES
+from downslope.tabular.families import FAMILIES, Family
 from downslope.tabular.families.base import Weights
 from downslope.tabular.features.encoding import Array, Basis, cut_off, slopes
-
-COLUMN_PACE = 3.0  # a column's scale learns this much faster than a weight
 
 
 class Params(NamedTuple):
@@ -21,17 +20,13 @@ class Params(NamedTuple):
     column_scales: Array  # (columns, 1)
     weights: Weights
 
-    def decays(self) -> "Params":
-        """Multiples of the weight decay. The first layer, which has the most weights to misuse, gets more."""
-        each = {name: np.array(float(not name.startswith("bias"))) for name in self.weights}
-        return Params(np.ones(()), np.ones(()), each | {"weights_0": np.array(3.0)})
-
 
 class Constants(NamedTuple):
     basis: Basis
     mean: Array
     gain: Array
     dropout: Array
+    fixed: Weights
 
 
 class Batch(NamedTuple):
@@ -48,29 +43,44 @@ class Loss:
     dropout: bool
 
     def __call__(self, params: Params, carry: None, constants: Constants, batch: Batch) -> tuple[Array, None]:
-        def dropout(values: Array, depth: int) -> Array:
-            kept = _uniform(batch.seed + depth, values.shape) >= constants.dropout
-            return values * (kept / (1 - constants.dropout))
+        def mask(shape: tuple[int, ...], share: Array, depth: int) -> Array:
+            return (_uniform(batch.seed + depth, shape) >= share) / (1 - share)
 
-        basis = constants.basis
+        def dropout(values: Array, depth: int) -> Array:
+            return values * mask(values.shape, constants.dropout, depth)
+
+        family, basis = FAMILIES[self.family], constants.basis
         picked = batch.standard.T[basis.source]
-        ramps = cut_off(slopes(basis, picked), picked, basis.limit, basis.rest)
-        weights, features = _scaled(params, constants), (ramps - constants.mean) * constants.gain
-        outputs = FAMILIES[self.family].forward(weights, features, dropout if self.dropout else None)
+        features = cut_off(slopes(basis, picked), picked, basis.limit, basis.rest)
+        if "weights_0" in params.weights:
+            features = (features - constants.mean) * constants.gain
+        if self.dropout and family.column_dropout:
+            kept = mask(batch.standard.T.shape, family.column_dropout * constants.dropout, depth=99)
+            features *= jax.lax.optimization_barrier(kept)[
+                basis.source
+            ]  # or each feature would draw it again
+        outputs = family.forward(
+            _scaled(family, params, constants), features, dropout if self.dropout else None
+        )
         return jnp.mean(self.row_losses(outputs, batch.actual) * batch.weights), carry
 
 
-def folded(params: Params, constants: Constants) -> Weights:
+def folded(family: Family, params: Params, constants: Constants) -> Weights:
     """Weights that apply to the features as they are."""
-    weights = _scaled(params, constants)
-    first = weights["weights_0"] * constants.gain.T
-    return weights | {"weights_0": first, "bias_0": weights["bias_0"] - first @ constants.mean}
+    weights = _scaled(family, params, constants)
+    if "weights_0" in weights:
+        weights["weights_0"] = first = weights["weights_0"] * constants.gain.T
+        weights["bias_0"] = weights["bias_0"] - first @ constants.mean
+    return weights
 
 
-def _scaled(params: Params, constants: Constants) -> Weights:
+def _scaled(family: Family, params: Params, constants: Constants) -> Weights:
     """Scaling the first weights, rather than the features, spares a gradient as large as the batch."""
-    scales = 1 + params.feature_scales + COLUMN_PACE * params.column_scales[constants.basis.source]
-    return params.weights | {"weights_0": params.weights["weights_0"] * scales.T}
+    weights = params.weights | constants.fixed
+    if "weights_0" in weights:
+        scales = 1 + params.feature_scales + family.column_pace * params.column_scales[constants.basis.source]
+        weights["weights_0"] = weights["weights_0"] * scales.T
+    return weights
 
 
 def _uniform(seed: Array, shape: tuple[int, ...]) -> Array:

@@ -1,5 +1,6 @@
 """How a table is to be fitted."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,11 +13,20 @@ from downslope.tabular.grid import Grid
 class Effort(NamedTuple):
     folds: int
     race_rows: int  # held-out rows that it takes to tell candidates apart
-    survivors: int
+    survivors: int | None = None
     full_grid: int = 3  # a larger grid gets shorter runs, and makes up for it by blending
+    small_rows: int = 30_000  # past this, there are at most five folds
+    large_rows: float = math.inf  # past this, only `large_folds` of the folds are trained
+    large_folds: int = 3
+    spare_restarts: int = 0
 
 
-EFFORTS = {
+TEAM_EFFORTS = {
+    "fast": Effort(folds=5, race_rows=1500, large_rows=3_000, large_folds=2),
+    "normal": Effort(folds=8, race_rows=1500, small_rows=5_000, large_rows=30_000),
+    "best": Effort(folds=10, race_rows=4000, spare_restarts=3),
+}
+PLAIN_EFFORTS = {  # once the user gives a setting
     "fast": Effort(folds=5, race_rows=0, survivors=1),
     "normal": Effort(folds=10, race_rows=600, survivors=1),
     "best": Effort(folds=10, race_rows=2000, survivors=3, full_grid=MOST_CANDIDATES),
@@ -39,7 +49,7 @@ class Options:
     checkpoint: PathLike | None = None
 
     def __post_init__(self) -> None:
-        check_choice("effort", self.effort, EFFORTS)
+        check_choice("effort", self.effort, TEAM_EFFORTS)
         if self.restarts is not None:
             check_count("restarts", self.restarts)
         check_count("The seed", self.seed, least=0)
@@ -49,8 +59,17 @@ class Options:
             check_positive("time_limit", self.time_limit)
 
     @property
+    def is_team(self) -> bool:
+        """Whether unlike families are blended. Any setting asks for plain networks instead."""
+        return not self.grid.values
+
+    @property
+    def budget(self) -> Effort:
+        return (TEAM_EFFORTS if self.is_team else PLAIN_EFFORTS)[self.effort]
+
+    @property
     def has_short_runs(self) -> bool:
-        return len(grid_points(self.grid.values)) > EFFORTS[self.effort].full_grid
+        return len(grid_points(self.grid.values)) > self.budget.full_grid
 
     def described(self) -> dict[str, str]:
         """For the report. Addresses and paths stay out of a file that gets passed around."""

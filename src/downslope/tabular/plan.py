@@ -9,43 +9,70 @@ from downslope.errors import InputError
 from downslope.search.selection import Plan
 from downslope.search.splits import Splits
 from downslope.search.trials import CHECKS, grid_points
+from downslope.tabular.data.dataset import Dataset
 from downslope.tabular.families import FAMILIES
-from downslope.tabular.families.candidate import Candidate
+from downslope.tabular.families.candidate import Candidate, TableShape
 from downslope.tabular.families.linear import BASELINE
-from downslope.tabular.families.mlp import BALANCED, THRIFTY
+from downslope.tabular.families.mlp import BALANCED, PLAIN_RECIPES, THRIFTY
+from downslope.tabular.features.pairs import MOST_COLUMNS, SAMPLE_ROWS, additive_residuals
 from downslope.tabular.features.placement import MOST_LEVELS
-from downslope.tabular.options import EFFORTS, Options
+from downslope.tabular.features.scaling import standard_signal
+from downslope.tabular.features.screening import screen
+from downslope.tabular.options import Options
 
 LONE_FOLD_RESTARTS = 4  # so that there is still an average
 TRAINING_COPIES = 12  # of the weights, for a network in training: moments, average, best, last healthy...
 
 
-def plan_search(levels: np.ndarray, outputs: int, splits: Splits, options: Options) -> Plan[Candidate]:
-    """A grid varies one recipe and runs on every fold. Single values are imposed on every recipe."""
-    effort, grid, rows, folds = EFFORTS[options.effort], options.grid, len(splits.units), len(splits.folds)
-    recipes = [each for family in FAMILIES.values() for each in family.recipes.get(options.effort, ())]
-    if grid.is_searched:
+def plan_search(dataset: Dataset, splits: Splits, options: Options) -> Plan[Candidate]:
+    effort, grid, folds = options.budget, options.grid, len(splits.folds)
+    levels, outputs = dataset.inputs.raw_levels, dataset.objective.outputs
+    shape = TableShape(len(dataset), int(np.sum(levels == 0)))
+    if options.is_team:
+        families = (family for family in FAMILIES.values() if outputs <= family.most_outputs)
+        recipes = [recipe for family in families for recipe in family.recipes.get(options.effort, ())]
+        shape = shape._replace(explained=_explained(dataset, splits.folds[0].train))
+    elif grid.is_searched:  # one recipe, varied
         recipes = [THRIFTY if options.has_short_runs else BALANCED]
-    numbers, points = int(np.sum(levels == 0)), grid_points(grid.values)
-    candidates = tuple(
-        dict.fromkeys(each.sized(rows, numbers, given) for each in recipes for given in points)
+    else:  # single values are imposed on every plain recipe
+        recipes = list(PLAIN_RECIPES[options.effort])
+    sized = (
+        r.sized(shape, given) for r in recipes if shape.rows in r.rows for given in grid_points(grid.values)
     )
-    raced = not grid.is_searched and effort.survivors < len(candidates)
+    candidates = tuple(dict.fromkeys(sized))
+
     # Small folds are noisy judges, and cheap ones, so the race runs on more of them.
     held_out = np.cumsum([len(fold.held_out) for fold in splits.folds])
-    race_folds = min(int(np.searchsorted(held_out, effort.race_rows)) + 1, -(-folds // 2))
+    needed, half = int(np.searchsorted(held_out, effort.race_rows)) + 1, -(-folds // 2)
+    if options.is_team:  # too little evidence would lose a useful member
+        raced = len(candidates) > 1 and needed <= folds // 2
+    else:
+        raced = len(candidates) > (effort.survivors or 1) and not grid.is_searched
     plan = Plan(
         candidates,
-        race_folds=race_folds if raced else folds,
-        survivors=effort.survivors if raced else len(candidates),
+        race_folds=min(needed, half) if raced else None,
+        survivors=effort.survivors if raced else None,
+        is_team=options.is_team,
         restarts=options.restarts or (LONE_FOLD_RESTARTS if folds == 1 else 1),
+        spare_restarts=0 if options.restarts else effort.spare_restarts,
         early_stopping=options.early_stopping,
-        baselines=(BASELINE.sized(rows, 0, {}),),
-        by_hand=bool(grid.values),
+        baselines=(BASELINE.sized(shape, {}),),
+        by_hand=not options.is_team,
     )
     if hasattr(os, "sysconf"):
-        _check_memory(plan, levels, outputs, rows, folds, int(held_out[-1]), cores(options.jobs))
+        _check_memory(plan, levels, outputs, len(dataset), folds, int(held_out[-1]), cores(options.jobs))
     return plan
+
+
+def _explained(dataset: Dataset, train: np.ndarray) -> float:
+    rows = np.random.default_rng(0).permutation(train)[:SAMPLE_ROWS]
+    columns, levels = dataset.raw[rows].T, dataset.inputs.raw_levels
+    signal = standard_signal(dataset.objective.signal(dataset.actual[rows]), dataset.weights[rows])
+    telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
+    left = np.mean(additive_residuals(columns[telling], levels[telling], signal) ** 2) / (
+        np.mean(signal**2) or 1
+    )
+    return round(float(np.clip(1 - left, 0, 1)), 1)
 
 
 def _check_memory(

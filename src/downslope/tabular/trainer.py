@@ -8,6 +8,7 @@ from typing import Any
 
 from downslope.cores import cores
 from downslope.descent.loop import descend
+from downslope.descent.problem import Problem
 from downslope.descent.range_test import range_test
 from downslope.history import RangeTest
 from downslope.search.runs import CHUNK_STEPS
@@ -18,13 +19,15 @@ from downslope.tabular.data.dataset import Dataset
 from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import RATE_SCALE, Candidate
 from downslope.tabular.families.mlp import padded
-from downslope.tabular.features.encoder import Encoded, FeatureSpec, fit_encodings, of_one_width
+from downslope.tabular.features.encoder import Encoded, Encoder, FeatureSpec, TrainingColumns
+from downslope.tabular.features.padding import of_one_shape
 from downslope.tabular.learner import Learner
 from downslope.tabular.options import Options
 
 SMALL_CELLS = 2**18  # in a table so small that Python's time counts, which threads cannot share
 PACK_CELLS = 2**28  # of training tables in one pack
 KEPT_CELLS = 2**26  # of one candidate's held-out predictions, over all checks
+BRIEF_ROWS = 10_000  # up to here, compiling takes about as long as training
 TINY_UNITS = 16
 MOST_ON_CPU = 10  # networks in one pack
 
@@ -32,28 +35,34 @@ MOST_ON_CPU = 10  # networks in one pack
 class TableTrainer:
     def __init__(self, dataset: Dataset, splits: Splits, candidates: Sequence[Candidate], options: Options):
         self.dataset, self.folds, self.units, self.options = dataset, splits.trained, splits.units, options
+        self.is_brief = len(dataset) <= BRIEF_ROWS and options.effort != "best"
         self.is_small = dataset.raw.size <= SMALL_CELLS
         self.with_dropout = {
             each.family for each in candidates if each.dropout
         }  # one program serves a family
         held_out = sum(len(fold.held_out) for fold in self.folds)
-        self.most_checks = min(max(KEPT_CELLS // (held_out * dataset.objective.outputs), 3), CHECKS)
+        most = CHECKS // 2 if options.is_team and held_out > 2_500 else CHECKS
+        self.most_checks = min(max(KEPT_CELLS // (held_out * dataset.objective.outputs), 3), most)
         # Any closer, and looking costs more than training.
-        self.closest_checks = CHUNK_STEPS if options.has_short_runs else CHUNK_STEPS // 2
+        self.closest_checks = CHUNK_STEPS if options.has_short_runs else 16 if options.is_team else 32
 
         def encode(fold: Fold) -> dict[FeatureSpec, Encoded]:
-            signal, weights = (
-                dataset.objective.signal(dataset.actual[fold.train]),
-                dataset.weights[fold.train],
+            inputs, train = dataset.inputs, fold.train
+            by_row = (
+                dataset.objective.signal(dataset.actual[train]),
+                dataset.weights[train],
+                self.units[train],
             )
-            return fit_encodings(
-                dataset.raw, fold.train, levels, signal, weights, self.units[fold.train], specs
-            )
+            given = TrainingColumns(dataset.raw, inputs.raw_levels, len(inputs.crosses), train, *by_row)
+            encoder = Encoder(given, with_pairs=any(spec.pairs for spec in specs))
+            return {spec: encoder.fit(spec) for spec in specs}
 
-        specs, levels = {_spec(each) for each in candidates}, dataset.inputs.raw_levels
+        specs = {_spec(each) for each in candidates}
         with ThreadPoolExecutor(1 if self.is_small else cores(options.jobs)) as pool:
             by_fold = list(pool.map(encode, self.folds))
-        self.encodings = {spec: of_one_width([fold[spec] for fold in by_fold]) for spec in specs}
+        # Where training is short, a program that other tables share is worth some idle features.
+        step = 32 if not self.is_brief else 128 if options.is_team else 64
+        self.encodings = {spec: of_one_shape([fold[spec] for fold in by_fold], step) for spec in specs}
 
     def packs(self, jobs: Sequence[Job], accelerator: bool) -> list[list[Job]]:
         """An accelerator is quickest with all networks of one shape together; a CPU mostly with one."""
@@ -73,9 +82,7 @@ class TableTrainer:
             return [learner.solved(solver) for learner in learners]
         runs = [learner.run(self._check_interval(learner.job)) for learner in learners]
         left = None if seconds is None else seconds - (time.monotonic() - began)
-        outcomes = descend(
-            learners[0].problem(pack[0].candidate.family in self.with_dropout), runs, left, stop
-        )
+        outcomes = descend(self._problem(learners[0]), runs, left, stop)
         each = (time.monotonic() - began) / len(pack)
         return [learner.trial(outcome, each) for learner, outcome in zip(learners, outcomes, strict=True)]
 
@@ -84,13 +91,20 @@ class TableTrainer:
         job, scale = Job(candidate, 0), RATE_SCALE[candidate.optimizer]
         (pack,) = (pack for pack in self.packs([Job(each, 0) for each in rivals], False) if job in pack)
         (learner,) = self._learners([job])
-        problem, run = learner.problem(candidate.family in self.with_dropout), learner.run(CHUNK_STEPS)
+        problem, run = self._problem(learner), learner.run(CHUNK_STEPS)
         return range_test(problem, run, 1e-4 * scale, 3 * scale, steps=96, members=len(pack))
 
     def fingerprint(self) -> Iterator[object]:
         """All that a trial depends on, besides its pack."""
         dataset, options = self.dataset, self.options
-        switches = options.seed, options.early_stopping, options.recover, self.closest_checks
+        switches = (
+            options.seed,
+            options.early_stopping,
+            options.recover,
+            self.closest_checks,
+            self.most_checks,
+            self.is_brief,
+        )
         yield repr((switches, sorted(self.with_dropout), dataset.objective))
         yield from (dataset.raw, dataset.actual, dataset.weights, dataset.inputs.raw_levels, self.units)
         yield from (side for fold in self.folds for side in fold)
@@ -102,6 +116,9 @@ class TableTrainer:
             k: FoldData(dataset, self.folds[j.fold], self._encoded(j), j, seed) for k, j in sharers.items()
         }
         return [Learner(job, data[_batches_key(job)], dataset.objective, self.options) for job in pack]
+
+    def _problem(self, learner: Learner) -> Problem:
+        return learner.problem(learner.family.name in self.with_dropout, self.is_brief)
 
     def _company_on_cpu(self, job: Job) -> Hashable:
         """For a tiny network a call costs as much as its arithmetic, so several share one.

@@ -1,9 +1,12 @@
 """A fitted table model in plain words, for the command and the report."""
 
+from collections import Counter
+
 import numpy as np
 
 from downslope.search.summary import basis, failure, number, score_with_spread, smaller_rival, winner
 from downslope.tabular.families import FAMILIES
+from downslope.tabular.families.mlp import PLAIN
 from downslope.tabular.fitted.record import FittedTable
 
 
@@ -14,8 +17,7 @@ def verdict(record: FittedTable) -> list[str]:
         *failure(validation),
         f"{score} {basis(validation, record.rows)}",
         _baselines(record),
-        f"{winner(validation)} {_final_model(record)}",
-        *smaller_rival(validation),
+        *_choice(record),
         *_columns(record),
     ]
 
@@ -33,14 +35,32 @@ def _baselines(record: FittedTable) -> str:
     )
 
 
-def _final_model(record: FittedTable) -> str:
-    used = [each.candidate.family for each in record.validation.candidates if each.share]
-    if not used:
-        return "The final model is linear, since no network improved on that."
-    count = sum(len(bag) for bag in record.ensemble.bags if bag.networks.family in used)
-    noun = FAMILIES[used[0]].noun
-    final = f"The final model averages {count} {noun}s" if count > 1 else f"The final model is one {noun}"
-    return final + (f" from {len(used)} candidates." if len(used) > 1 else ".")
+def _choice(record: FittedTable) -> list[str]:
+    validation, bags = record.validation, record.ensemble.bags
+    used = [each for each in validation.candidates if each.share]
+    linear = "The final model is linear, since no network improved on that."
+    if validation.best.candidate.family != PLAIN.name:
+        return [_blend(record) if used else linear]
+    count = sum(len(bag) for bag in bags if bag.networks.family == PLAIN.name)
+    final = f"The final model averages {count} networks" if count > 1 else "The final model is one network"
+    final += f" from {len(used)} candidates." if len(used) > 1 else "."
+    return [f"{winner(validation)} {final if used else linear}", *smaller_rival(validation)]
+
+
+def _blend(record: FittedTable) -> str:
+    shares: Counter[str] = Counter()
+    for each in record.validation.candidates:
+        shares[FAMILIES[each.candidate.family].noun] += each.share  # type: ignore[assignment]
+    used = [f"{noun} ({share:.0%})" for noun, share in shares.most_common() if share]
+    idle = [noun for noun, share in shares.items() if not share]
+    made_of = f"blends {_listed(used)}" if len(used) > 1 else f"is {shares.most_common(1)[0][0]}"
+    count = sum(map(len, record.ensemble.bags))
+    words = f"The final model {made_of}" + (f", averaged over {count} fits in all." if count > 1 else ".")
+    return words + (f" Also tried, to no gain: {_listed(idle)}." if idle else "")
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _columns(record: FittedTable) -> list[str]:

@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import combinations, islice
 
 import numpy as np
 
 from downslope.errors import InputError
 from downslope.findings import Note
 from downslope.reading import Column, Table, to_matrix
-from downslope.tabular.data.inputs import Inputs, check_size
+from downslope.tabular.data.inputs import Cross, Inputs, check_size
+from downslope.tabular.features.placement import MOST_LEVELS
 
 MOST_INPUTS = 10_000
+MOST_CROSSES, MOST_COMBINATIONS = 28, 30_000
 
 
 def usable_inputs(
@@ -43,7 +46,13 @@ def usable_inputs(
     if not varies.all():
         matrix = matrix[:, varies]
         inputs = Inputs.of(tuple(columns[place] for place in np.flatnonzero(varies)), matrix)
-    return inputs, matrix, notes
+    return replace(inputs, crosses=_crosses(inputs, matrix)), matrix, notes
+
+
+def _crosses(inputs: Inputs, matrix: np.ndarray) -> tuple[Cross, ...]:
+    pairs = islice(combinations(np.flatnonzero(inputs.raw_levels > MOST_LEVELS).tolist(), 2), MOST_CROSSES)
+    crosses = (Cross.of(matrix, *pair) for pair in pairs)
+    return tuple(cross for cross in crosses if MOST_LEVELS < len(cross.keys) <= MOST_COMBINATIONS)
 
 
 def _without_one_off_levels(table: Table, column: Column) -> Column:

@@ -18,13 +18,38 @@ FAR = 0.5  # a value is far outside when it passes the training range by this sh
 
 
 @dataclass(frozen=True)
+class Cross:
+    """Two large categories as one, whose levels are the combinations that recur."""
+
+    first: int
+    second: int
+    keys: np.ndarray  # sorted
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, first: int, second: int) -> "Cross":
+        keys, counts = np.unique(_keys(matrix, first, second), return_counts=True)
+        return cls(first, second, keys[(counts > 1) & (keys >= 0)])
+
+    def codes(self, matrix: np.ndarray) -> np.ndarray:
+        keys = _keys(matrix, self.first, self.second)
+        places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, places, -1)
+
+
+def _keys(matrix: np.ndarray, first: int, second: int) -> np.ndarray:
+    known = (matrix[:, first] >= 0) & (matrix[:, second] >= 0)
+    return np.where(known, matrix[:, first] * 2**24 + matrix[:, second], -1).astype(np.int64)
+
+
+@dataclass(frozen=True)
 class Inputs:
-    """A *matrix* has one column for each of `columns`. *Raw* is a matrix with its dates' parts appended."""
+    """A *matrix* has one column for each of `columns`. *Raw* appends its dates' parts, and the crosses."""
 
     columns: tuple[Column, ...]
     low: np.ndarray  # the training range of each column
     high: np.ndarray
     had_blanks: np.ndarray
+    crosses: tuple[Cross, ...] = ()
 
     @classmethod
     def of(cls, columns: tuple[Column, ...], matrix: np.ndarray) -> "Inputs":
@@ -42,7 +67,7 @@ class Inputs:
     def raw_levels(self) -> np.ndarray:
         """For each raw column, its number of levels, or 0 if it is a number."""
         levels = [len(column.levels) if column.kind == "category" else 0 for column in self.columns]
-        return np.array(levels + [0, 7, 0] * len(self.dates), int)
+        return np.array(levels + [0, 7, 0] * len(self.dates) + [len(each.keys) for each in self.crosses], int)
 
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """A date keeps its place as the trend, and adds the time of year, the weekday and the time of day."""
@@ -50,6 +75,7 @@ class Inputs:
         for place in self.dates:
             days = np.floor(matrix[:, place] / DAY)
             parts += [days % DAYS_IN_YEAR, days % 7, matrix[:, place] % DAY]
+        parts += [cross.codes(matrix) for cross in self.crosses]
         return np.column_stack([matrix, *parts]) if parts else matrix
 
     def read(self, frame: Any) -> np.ndarray:

@@ -1,9 +1,11 @@
 """One file for each kind of network."""
 
 from downslope.tabular.families.base import Family
-from downslope.tabular.families.linear import Linear
-from downslope.tabular.families.mlp import MLP
+from downslope.tabular.families.crosses import CROSSES
+from downslope.tabular.families.linear import LINEAR
+from downslope.tabular.families.mlp import DETAILED, PLAIN, RECTIFIED
+from downslope.tabular.families.neighbours import NEIGHBOURS
 
 __all__ = ["FAMILIES", "Family"]
 
-FAMILIES: dict[str, Family] = {family.name: family for family in (MLP(), Linear())}
+FAMILIES = {family.name: family for family in (DETAILED, RECTIFIED, CROSSES, NEIGHBOURS, PLAIN, LINEAR)}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from downslope.descent.settings import DEFAULT_MOMENTUM
@@ -32,10 +32,15 @@ class Candidate:
     screening: str
 
     def params(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def settings(self) -> dict[str, Any]:
         """As the estimators' parameters."""
         return {name: getattr(self, name) for name in SETTINGS}
 
     def describe(self) -> str:
+        if self.family != "mlp":
+            return f"the {self.family} network"
         size = f"{' x '.join(map(str, self.hidden))} hidden units" if self.hidden else "no hidden layer"
         parts = [size, f"learning rate {self.learning_rate:.3g}", f"weight decay {self.weight_decay:.3g}"]
         parts += [f"dropout {self.dropout:g}"] if self.dropout else []
@@ -60,25 +65,43 @@ class Recipe(NamedTuple):
     dropout: float = 0.0
     screening: str = "mild"
     family: str = "mlp"
+    least_steps: int = 3 * CHUNK_STEPS
+    batch_size: int | None = None
+    rows: range = range(10**12)  # of the tables on which it is worth its time
+    adaptation: float = 0.0  # if set, a clearer signal gets a longer run, and less dropout and weight decay
 
-    def sized(self, rows: int, numbers: int, given: Mapping[str, Any]) -> Candidate:
-        """For a table with this many rows and numeric columns, under the user's settings."""
+    def sized(self, shape: "TableShape", given: Mapping[str, Any]) -> Candidate:
+        """For one table, under the user's settings."""
+        rows, numbers, explained = shape
         optimizer = given.get("optimizer", "adam")
         scale = RATE_SCALE[optimizer]
         # Past some point, more rows make each step more informative rather than calling for more steps.
         reach = math.sqrt(rows) if rows <= MANY_ROWS else (rows * MANY_ROWS) ** 0.25
+        steps, decay, dropout = max(self.length * reach, self.least_steps), self.weight_decay, self.dropout
+        batch_size = self.batch_size or (64 if rows < 2_000 else 128 if rows < 10_000 else 256)
+        if self.adaptation:
+            steps *= 0.4 + 1.6 * explained
+            decay *= (1000 / max(rows, 300)) ** min(self.adaptation * explained, 0.7)
+            dropout *= min(1.5 * math.sqrt(1 - explained), 1) * min(math.sqrt(10_000 / rows), 1)
+            batch_size = self.batch_size or (128 if rows < 150_000 else 256)
         candidate = Candidate(
             family=self.family,
             hidden=self.hidden,
             learning_rate=self.learning_rate * scale,
-            weight_decay=self.weight_decay / max(scale, 1) ** 2,
-            dropout=self.dropout,
+            weight_decay=float(f"{decay / max(scale, 1) ** 2:.3g}"),
+            dropout=round(dropout, 3),
             bins=min(self.bins, MOST_RAMPS // min(max(numbers, 1), WIDE)),
-            steps=max(round(self.length * reach / CHUNK_STEPS), 3) * CHUNK_STEPS,
-            batch_size=64 if rows < 2_000 else 128 if rows < 10_000 else 256,
+            steps=max(round(steps / CHUNK_STEPS), 1) * CHUNK_STEPS,
+            batch_size=batch_size,
             optimizer=optimizer,
             momentum=DEFAULT_MOMENTUM[optimizer],
             schedule="linear",
             screening=self.screening if numbers > WIDE else "mild",
         )
         return replace(candidate, **given)
+
+
+class TableShape(NamedTuple):
+    rows: int
+    numbers: int  # numeric columns
+    explained: float = 0.5  # the share of the target's variance, by an additive model

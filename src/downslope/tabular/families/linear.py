@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from downslope.tabular.families.base import Dropout, Family, Weights
+from downslope.tabular.families.base import Dropout, Family, TrainingRows, Weights
 from downslope.tabular.families.candidate import Candidate, Recipe
 from downslope.tabular.features.encoder import FeatureScaling, FeatureSpec
 from downslope.tabular.features.encoding import Array
@@ -15,22 +15,18 @@ PENALTIES = 10.0 ** np.arange(-9, 3.1, 0.5)  # per row, on standardised features
 
 
 class Linear(Family):
-    name, noun = "linear", "linear model"
-
-    def features(self, candidate: Candidate) -> FeatureSpec:
-        return FeatureSpec(candidate.bins, linear=True)
-
-    def start(
-        self, candidate: Candidate, scaling: FeatureScaling, outputs: np.ndarray, rng: np.random.Generator
-    ) -> Weights:
-        slopes = np.zeros((len(outputs), len(scaling.gain)), "f4")
-        return {"weights_0": slopes, "bias_0": outputs[:, None].astype("f4")}
+    def start(self, candidate: Candidate, data: TrainingRows, rng: np.random.Generator) -> Weights:
+        slopes = np.zeros((len(data.start_outputs), len(data.scaling.gain)), "f4")
+        return {"weights_0": slopes, "bias_0": data.start_outputs[:, None].astype("f4")}
 
     def forward(self, weights: Weights, features: Array, dropout: Dropout | None = None) -> Array:
         return weights["weights_0"] @ features + weights["bias_0"]
 
     def solver(self, features: int, is_quadratic: bool) -> Callable[..., tuple[Weights, np.ndarray]] | None:
         return ridge if is_quadratic and features <= MOST_SOLVED else None
+
+
+LINEAR = Linear("linear", "a linear model", spec=FeatureSpec(linear=True))
 
 
 def ridge(

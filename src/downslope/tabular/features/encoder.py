@@ -1,20 +1,28 @@
 """Learning an Encoding from one fold's training rows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from downslope.tabular.features.encoding import Basis, Encoding, standardised
-from downslope.tabular.features.levels import MOST_SIGNALS, cross_fitted, level_means
-from downslope.tabular.features.placement import MOST_LEVELS, Ramps, bin_ramps, plain_ramps
-from downslope.tabular.features.screening import screen
+from downslope.tabular.features.encoding import (
+    LARGEST,
+    Basis,
+    Encoding,
+    combined,
+    standardised,
+    with_components,
+)
+from downslope.tabular.features.levels import cross_fitted, level_means
+from downslope.tabular.features.pairs import telling_pairs
+from downslope.tabular.features.placement import MOST_LEVELS, Ramps, bin_ramps, component_ramps, plain_ramps
+from downslope.tabular.features.scaling import faint_directions, robust_scaling, standard_signal
+from downslope.tabular.features.screening import Screen, screen
 
-SAMPLE_ROWS = 20_000  # enough to place quantiles
-SAMPLE_CELLS = 4_000_000
+SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 4_000_000  # enough to place quantiles
+WHITENED_ROWS = 4_000
 SOFTNESS = 1 / 3
+MARKS_OF_LARGE = 16  # levels of a category that also has level means
 MOST_VARIANCE = 100.0  # of all features together
 BLOCK_CELLS = 2**20
 
@@ -22,9 +30,13 @@ BLOCK_CELLS = 2**20
 class FeatureSpec(NamedTuple):
     """What a candidate asks of an encoding."""
 
-    bins: int
+    bins: int = 0
+    most_ramps: int = 10**9  # in the bins of all columns
     linear: bool = False  # leave outliers as they are, and screen nothing
     strict: bool = False  # of a wide table's numbers, keep only those with a clear effect
+    pairs: bool = False
+    number_gain: float = 3.0  # the standard deviation at which a plain number enters
+    component_gain: float = 0.0  # and a whitened component
 
 
 class FeatureScaling(NamedTuple):
@@ -46,97 +58,96 @@ class Encoded(NamedTuple):
         step = max(BLOCK_CELLS // width, 1)
         for start in range(0, len(table), step):
             block = slice(start, start + step)
-            wide = np.concatenate([raw[train[block]].T, self.cross_fitted[:, block]])
-            table[block, : len(wide)] = self.encoding.scaled(wide).T
+            standard = self.encoding.standardise(raw[train[block]].T, [self.cross_fitted[:, block]])
+            table[block, : len(standard)] = standard.T
         return table
 
 
-def fit_encodings(
-    raw: np.ndarray,
-    train: np.ndarray,
-    levels: np.ndarray,  # for each raw column; 0 for a number
-    signal: np.ndarray,  # for each training row, like the next two
-    weights: np.ndarray,
-    units: np.ndarray,
-    specs: Iterable[FeatureSpec],
-) -> dict[FeatureSpec, Encoded]:
-    centre, scale = mean_and_scale(signal[:, :MOST_SIGNALS], weights)
-    signal, weights = (signal[:, :MOST_SIGNALS] - centre) / scale, weights / weights.mean()
-    large = tuple(np.flatnonzero(levels > MOST_LEVELS).tolist())
-    means = tuple(level_means(raw[train, column], signal, weights, levels[column]) for column in large)
-    unbiased = [cross_fitted(raw[train, column], signal, weights, levels[column], units) for column in large]
-    extra = np.concatenate([np.zeros((0, len(train))), *unbiased], dtype=np.float32)
-
-    size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(levels), 1000))
-    sample = np.random.default_rng(0).permutation(len(train))[:size]
-    wide = np.concatenate([raw[train[sample]].T, extra[:, sample]])
-    is_number = np.r_[levels == 0, np.ones(len(extra), bool)]
-    screened = screen(wide, is_number, signal[sample])
-    ordered = np.sort(np.ascontiguousarray(wide), axis=1)  # blanks go last
-    centre, inverse_scale = _robust_scaling(ordered)
-    centre[~is_number], inverse_scale[~is_number] = 0, 1
-
-    @cache
-    def unbinned(softness: float) -> tuple[np.ndarray, np.ndarray, Ramps]:
-        by_column = np.float32(softness) * is_number[:, None]
-        standard = standardised(ordered, centre, inverse_scale, by_column)
-        return by_column, standard, plain_ramps(standard, is_number)
-
-    fitted = {}
-    for spec in specs:
-        softness, standard, ramps = unbinned(0 if spec.linear else SOFTNESS)
-        if spec.bins:
-            ramps = Ramps.joined(ramps, bin_ramps(standard, np.flatnonzero(screened.binned), spec.bins))
-        if spec.strict:
-            ramps = ramps.only(screened.clear[ramps.source.astype(int)])
-        basis, scaling = _scaled(ramps, np.ones(len(wide)) if spec.linear else screened.gains)
-        fitted[spec] = Encoded(Encoding(large, means, centre, inverse_scale, softness, basis), scaling, extra)
-    return fitted
+class TrainingColumns(NamedTuple):
+    raw: np.ndarray  # of the whole table
+    levels: np.ndarray  # for each raw column; 0 for a number
+    crosses: int  # the last so many raw columns are pairs of categories
+    train: np.ndarray
+    signal: np.ndarray  # for each training row, like the next two
+    weights: np.ndarray
+    units: np.ndarray
 
 
-def of_one_width(folds: Sequence[Encoded]) -> list[Encoded]:
-    """Give all folds one number of features, by adding ones that are always zero."""
-    width = bucket(max(len(fold.scaling.gain) for fold in folds), 16)
+class Encoder:
+    """What one fold's training rows say about each column, from which any candidate's features can be cut."""
 
-    def pad(array: np.ndarray) -> np.ndarray:
-        return np.concatenate([array, np.zeros((width - len(array), *array.shape[1:]), array.dtype)])
+    def __init__(self, given: TrainingColumns, with_pairs: bool = False) -> None:
+        raw, levels, crosses, train, _, weights, units = given
+        signal, weights = standard_signal(given.signal, weights), weights / weights.mean()
+        is_cross = np.arange(len(levels)) >= len(levels) - crosses
+        self.marks = np.where(levels > MOST_LEVELS, MARKS_OF_LARGE, MOST_LEVELS) * ~is_cross
+        self.large = tuple(np.flatnonzero(levels > MOST_LEVELS).tolist())
+        self.means, unbiased = [], [np.zeros((0, len(train)), "f4")]
+        for column in self.large:
+            codes, kept = raw[train, column], slice(-1 if is_cross[column] else None)  # a cross gets no count
+            self.means.append(level_means(codes, signal, weights, levels[column])[kept])
+            unbiased.append(cross_fitted(codes, signal, weights, levels[column], units)[kept])
+        self.cross_fitted = np.concatenate(unbiased)
 
-    return [
-        Encoded(
-            replace(encoding, basis=Basis(*map(pad, encoding.basis))),
-            FeatureScaling(pad(mean), pad(gain), variance),
-            extra,
+        size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(levels), 1000))
+        sample = np.random.default_rng(0).permutation(len(train))[:size]
+        wide = np.concatenate([raw[train[sample]].T, self.cross_fitted[:, sample]])
+        is_number = np.r_[levels == 0, np.ones(len(self.cross_fitted), bool)]
+        screened = screen(wide, is_number, signal[sample])
+        ranked = np.argsort(-screened.gains[: len(levels) - crosses], kind="stable")
+        self.pairs = telling_pairs(wide, levels, signal[sample], ranked if with_pairs else ranked[:0])
+
+        self.sample, passed = (
+            np.concatenate([wide, combined(wide, self.pairs)]),
+            np.ones(len(self.pairs), bool),
         )
-        for encoding, (mean, gain, variance), extra in folds
-    ]
+        self.is_pair, self.is_number = np.r_[np.zeros(len(wide), bool), passed], np.r_[is_number, passed]
+        self.screened = Screen(*(np.r_[each, passed] for each in screened))
+        self.ordered = np.sort(np.ascontiguousarray(self.sample), axis=1)  # blanks go last
+        self.centre, self.inverse_scale = robust_scaling(self.ordered)
+        self.centre[~self.is_number], self.inverse_scale[~self.is_number] = 0, 1
+        self.softness = np.float32(SOFTNESS) * self.is_number[:, None]
+
+    def fit(self, spec: FeatureSpec) -> Encoded:
+        (gains, clear, binned), softness = self.screened, self.softness * (not spec.linear)
+        standard, ramps = self._unbinned(softness) if spec.linear else self._softened
+        ramps = ramps.louder(np.where(ramps.slope == 1 / LARGEST, spec.number_gain, 1))
+        if spec.bins:
+            bins = min(spec.bins, max(spec.most_ramps // max(binned.sum(), 1), 4))
+            ramps = Ramps.joined(ramps, bin_ramps(standard, np.flatnonzero(binned), bins))
+        source, used = ramps.source.astype(int), (clear | (not spec.strict)) & (~self.is_pair | spec.pairs)
+        ramps = ramps.louder(1 if spec.linear else gains[source]).only(used[source])
+        whitening = np.zeros((0, len(standard)), "f4")
+        if spec.component_gain:
+            whitening, components = self._components
+            ramps = Ramps.joined(ramps, components.louder(spec.component_gain))
+        basis, scaling = _scaled(ramps)
+        scales = self.centre, self.inverse_scale, softness
+        encoding = Encoding(self.large, tuple(self.means), self.pairs, *scales, whitening, basis)
+        return Encoded(encoding, scaling, self.cross_fitted)
+
+    def _unbinned(self, softness: np.ndarray) -> tuple[np.ndarray, Ramps]:
+        standard = standardised(self.ordered, self.centre, self.inverse_scale, softness)
+        return standard, plain_ramps(standard, self.is_number, self.marks)
+
+    @cached_property
+    def _softened(self) -> tuple[np.ndarray, Ramps]:
+        return self._unbinned(self.softness)
+
+    @cached_property
+    def _components(self) -> tuple[np.ndarray, Ramps]:
+        standard = standardised(
+            self.sample[:, :WHITENED_ROWS], self.centre, self.inverse_scale, self.softness
+        )
+        whitening = faint_directions(standard, self.is_number & self.screened.clear)
+        return whitening, component_ramps(
+            with_components(standard, whitening)[len(standard) :], len(standard)
+        )
 
 
-def bucket(size: int, least: int) -> int:
-    """Round up by at most a quarter, so that folds and similar tables share compiled programs."""
-    step = max(least, 2 ** (size.bit_length() - 3))
-    return max(-(-size // step) * step, least)
-
-
-def mean_and_scale(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    mean = np.average(values, axis=0, weights=weights)
-    scale = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
-    return mean, np.where(scale > 1e-14 * np.abs(mean), scale, 1)
-
-
-def _robust_scaling(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Median and inverse interquartile range; a column that is mostly one value uses its spread instead."""
-    present = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True), 1)
-    places = np.rint((present - 1) * np.array([0.25, 0.5, 0.75])).astype(int)
-    lower, median, upper = np.nan_to_num(np.take_along_axis(ordered, places, axis=1)).T[..., None]
-    spread = np.sqrt(np.nansum((ordered - median) ** 2, axis=1, keepdims=True) / present)
-    scale = np.where(upper > lower, np.maximum(upper - lower, spread / 1e3), spread)
-    return median, np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-
-
-def _scaled(ramps: Ramps, column_gains: np.ndarray) -> tuple[Basis, FeatureScaling]:
+def _scaled(ramps: Ramps) -> tuple[Basis, FeatureScaling]:
     source = ramps.source.astype(np.int32)
     middle, slope, limit, rest, mean, variance, gain = np.array(ramps[1:], np.float32)[..., None]
-    gain *= column_gains[source, None]
     # Adam moves every weight alike, so many inputs together would make the first layer's steps too large.
     gain *= np.sqrt(MOST_VARIANCE / max(np.sum(variance * gain**2), MOST_VARIANCE))
     return Basis(source, middle, slope, limit, rest), FeatureScaling(

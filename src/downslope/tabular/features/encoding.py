@@ -4,6 +4,7 @@ Features run down the second-to-last axis and rows along the last, so that picki
 contiguous block. Any leading axes are the members of a bag.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +14,13 @@ from downslope.tabular.features.levels import look_up
 
 BLANK = 1e12  # stands for a blank once standardised, beyond every ramp's limit
 LARGEST = 1e6  # of any real standardised value
+
+OPERATIONS: tuple[Callable[[np.ndarray, np.ndarray], np.ndarray], ...] = (
+    np.subtract,
+    lambda first, second: (first - second) / (abs(first) + abs(second) + 1e-300),  # a ratio, but bounded
+    np.add,
+    np.multiply,
+)
 
 Array = Any  # NumPy's or, in training, JAX's
 
@@ -30,32 +38,41 @@ class Basis(NamedTuple):
     limit: Array
     rest: Array
 
+    @property
+    def is_step(self) -> np.ndarray:
+        """Whether a ramp rises with a number, rather than marking a level or a blank."""
+        return ((self.limit > LARGEST) & (self.slope > 0))[..., 0]
+
 
 @dataclass(frozen=True)
 class Encoding:
-    """Columns here are the raw ones, followed by the level means of each large category."""
+    """Columns here are the raw ones, then large categories' level means, pairs, and components."""
 
     large: tuple[int, ...]  # the raw columns that have level means
     level_means: tuple[np.ndarray, ...]
+    pairs: np.ndarray  # (..., pairs, 3) two raw columns and one of OPERATIONS
     centre: np.ndarray  # (..., columns, 1), like the next two
     inverse_scale: np.ndarray
     softness: np.ndarray  # z becomes z / sqrt(1 + (softness * z)^2), which tames outliers
+    whitening: np.ndarray  # (..., components, columns)
     basis: Basis
 
-    def widen(self, raw: np.ndarray) -> np.ndarray:
-        """(rows, raw columns) -> (..., columns, rows)."""
-        if not self.large:
-            return raw.T
-        means = [
-            look_up(table, raw[:, column]) for column, table in zip(self.large, self.level_means, strict=True)
-        ]
-        return np.concatenate([np.broadcast_to(raw.T, (*means[0].shape[:-2], *raw.T.shape)), *means], axis=-2)
-
     def encode(self, raw: np.ndarray) -> np.ndarray:
-        return self.features(self.scaled(self.widen(raw)))
+        """(rows, raw columns) -> (..., features, rows)."""
+        means = [look_up(table, raw[:, at]) for at, table in zip(self.large, self.level_means, strict=True)]
+        return self.features(self.standardise(raw.T, means))
 
-    def scaled(self, wide: np.ndarray) -> np.ndarray:
-        return standardised(wide, self.centre, self.inverse_scale, self.softness)
+    def standardise(self, columns: np.ndarray, means: list[np.ndarray]) -> np.ndarray:
+        """(raw columns, rows) and their level means -> (..., columns, rows)."""
+        if extra := [*means, *([combined(columns, self.pairs)] if self.pairs.size else [])]:
+            parts = (
+                np.broadcast_to(each, (*self.pairs.shape[:-2], *each.shape[-2:]))
+                for each in (columns, *extra)
+            )
+            columns = np.concatenate(list(parts), axis=-2)
+        return with_components(
+            standardised(columns, self.centre, self.inverse_scale, self.softness), self.whitening
+        )
 
     def features(self, standard: np.ndarray) -> np.ndarray:
         """(..., columns, rows) -> (..., features, rows)."""
@@ -78,6 +95,22 @@ def slopes(basis: Basis, picked: Array) -> Array:
 
 def cut_off(sloped: Array, picked: Array, limit: Array, rest: Array) -> Array:
     return picked.__array_namespace__().where(picked > limit, rest, sloped)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # an absurd row is clipped, or blank, afterwards
+def combined(columns: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """(columns, rows) -> (..., pairs, rows)."""
+    result = np.empty((*pairs.shape[:-1], columns.shape[1]))
+    for number, operation in enumerate(OPERATIONS):
+        own = pairs[..., 2] == number
+        result[own] = operation(columns[pairs[own, 0]], columns[pairs[own, 1]])
+    return result
+
+
+def with_components(standard: np.ndarray, whitening: np.ndarray) -> np.ndarray:
+    if not whitening.size:
+        return standard
+    return np.concatenate([standard, whitening @ np.where(standard < BLANK / 2, standard, 0)], axis=-2)
 
 
 def standardised(

@@ -9,7 +9,6 @@ from downslope.tabular.features.encoding import BLANK, LARGEST
 MOST_LEVELS = 48  # of one category get a feature each; a category with more also gets level means
 FEWEST_PER_LEVEL = 2
 FINE_BINS = 48
-NUMBER_GAIN = 3.0  # the standard deviation at which a plain number enters
 REAL = BLANK / 2  # every value but a blank is below this
 
 
@@ -36,18 +35,24 @@ class Ramps(NamedTuple):
         table = np.concatenate(groups, axis=1)
         return cls(*table[:, np.argsort(table[0], kind="stable")])
 
+    def louder(self, factors: np.ndarray | float) -> "Ramps":
+        return self._replace(gain=self.gain * factors)
+
     def only(self, kept: np.ndarray) -> "Ramps":
         return Ramps(*(field[kept] for field in self))
 
 
-def plain_ramps(ordered: np.ndarray, is_number: np.ndarray) -> Ramps:
-    """A flag for each column's blanks, then the number itself or a mark for each common level."""
+def plain_ramps(ordered: np.ndarray, is_number: np.ndarray, marks: np.ndarray) -> Ramps:
+    """A flag for each column's blanks, then the number itself or up to so many marks of levels."""
     present = np.count_nonzero(ordered < REAL, axis=1)
     varies = ordered[:, 0] < ordered[np.arange(len(ordered)), present - 1]
     return Ramps.joined(
         _blank_flags(1 - present / ordered.shape[1]),
         _numbers(ordered, np.flatnonzero(varies & is_number)),
-        *(_level_marks(ordered[column], int(column)) for column in np.flatnonzero(varies & ~is_number)),
+        *(
+            _level_marks(ordered[column], int(column), marks[column])
+            for column in np.flatnonzero(varies & ~is_number)
+        ),
     )
 
 
@@ -112,14 +117,22 @@ def _numbers(ordered: np.ndarray, columns: np.ndarray) -> Ramps:
         rest=mean,
         mean=mean,
         variance=variance,
-        gain=NUMBER_GAIN / np.sqrt(variance),
+        gain=1 / np.sqrt(variance),
     )
 
 
-def _level_marks(codes: np.ndarray, column: int) -> Ramps:
+def component_ramps(components: np.ndarray, first_column: int) -> Ramps:
+    """Each as one ramp over three standard deviations either way."""
+    sources, middle = first_column + np.arange(len(components)), components.mean(axis=1)
+    return Ramps.of(
+        source=sources, middle=middle, slope=1 / 3, limit=REAL, rest=0, mean=0, variance=1 / 9, gain=3
+    )
+
+
+def _level_marks(codes: np.ndarray, column: int, most: int) -> Ramps:
     """An indicator for each common level. Levels seen once or never count as one more."""
     levels, counts = np.unique(codes[codes < REAL], return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    commonest = np.argsort(-counts, kind="stable")[:most]
     kept = commonest[counts[commonest] >= FEWEST_PER_LEVEL]
     mean = 2 * counts[kept] / len(codes) - 1
     return Ramps.of(

@@ -33,7 +33,7 @@ class Network:
     @property
     def size(self) -> int:
         """The weights of one network, without those of features that are only padding."""
-        padding = np.count_nonzero(self.encoding.basis.limit == 0) * len(self.weights["weights_0"])
+        padding = np.count_nonzero(self.encoding.basis.limit == 0) * len(self.weights.get("weights_0", ()))
         return int(sum(array.size for array in self.weights.values()) - padding)
 
     def predict(self, raw: np.ndarray, link: Link) -> np.ndarray:
@@ -56,13 +56,6 @@ class Bag:
     share: float
     networks: Network
 
-    @classmethod
-    def of(cls, share: float, members: Sequence[Network]) -> "Bag":
-        """All share one table of level means. The difference of two folds' would give single targets away."""
-        stacked = map_arrays(lambda *arrays: np.stack(arrays), *members)
-        means = tuple(each.mean(axis=0, keepdims=True) for each in stacked.encoding.level_means)
-        return cls(share, replace(stacked, encoding=replace(stacked.encoding, level_means=means)))
-
     def __len__(self) -> int:
         return len(self.networks.centre)
 
@@ -78,7 +71,10 @@ class Bag:
     def _in_float64(self) -> Network:
         """In float32 a row's last digit depends on its place in the batch. For a few rows, better is free."""
         return replace(
-            self.networks, weights=map_arrays(lambda array: array.astype(float), self.networks.weights)
+            self.networks,
+            weights=map_arrays(
+                lambda array: array.astype(float) if array.dtype == "f4" else array, self.networks.weights
+            ),
         )
 
 
@@ -86,6 +82,16 @@ class Bag:
 class Ensemble:
     bags: tuple[Bag, ...]
     sharpness: float  # see Objective.calibrated
+
+    @classmethod
+    def of(cls, groups: Sequence[tuple[float, Sequence[Network]]], sharpness: float) -> "Ensemble":
+        """All share one table of level means. The difference of two folds' would give single targets away."""
+        tables = zip(*(each.encoding.level_means for _, members in groups for each in members), strict=True)
+        means, bags = tuple(np.mean(each, axis=0)[None] for each in tables), []
+        for share, members in groups:
+            stacked = map_arrays(lambda *arrays: np.stack(arrays), *members)
+            bags.append(Bag(share, replace(stacked, encoding=replace(stacked.encoding, level_means=means))))
+        return cls(tuple(bags), sharpness)
 
     def predict(self, raw: np.ndarray, objective: Objective, jobs: int | None = None) -> np.ndarray:
         """(rows, outputs)."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from downslope.errors import InputError
-from downslope.tabular.families.linear import Linear, ridge
-from downslope.tabular.features.encoder import FeatureSpec, fit_encodings, mean_and_scale
+from downslope.tabular.families.linear import LINEAR, ridge
+from downslope.tabular.features.encoder import Encoder, FeatureSpec, TrainingColumns
 from downslope.tabular.features.placement import MOST_LEVELS
+from downslope.tabular.features.scaling import mean_and_scale
 from downslope.tabular.fitted.ensemble import Network
 
 MOST_ROWS = 5_000
@@ -48,10 +49,9 @@ def fit_error_model(
     clues = np.column_stack([matrix[sample][:, columns], predicted[sample]])
 
     rows, ones = np.arange(len(sample)), np.ones(len(sample))
-    encoding, scaling, _ = fit_encodings(clues, rows, np.r_[levels[columns], 0], logs, ones, rows, [SPEC])[
-        SPEC
-    ]
+    given = TrainingColumns(clues, np.r_[levels[columns], 0], 0, rows, logs, ones, rows)
+    encoding, scaling, _ = Encoder(given).fit(SPEC)
     centre, scale = mean_and_scale(logs, ones)
     weights, left_out = ridge(encoding.encode(clues), scaling, (logs - centre) / scale, ones)
-    log_size = Network(Linear.name, encoding, weights, centre[None], scale[None])
+    log_size = Network(LINEAR.name, encoding, weights, centre[None], scale[None])
     return ErrorModel(columns, log_size, np.sort((errors / np.exp(left_out * scale + centre))[:, 0]))

@@ -12,7 +12,9 @@ from downslope.reading import Column
 from downslope.search.record import CrossValidation
 from downslope.summaries import Confusion, Dots, Misses
 from downslope.tabular.data.inputs import Inputs
+from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import Candidate
+from downslope.tabular.families.mlp import MLP
 from downslope.tabular.fitted.ensemble import Ensemble
 from downslope.tabular.fitted.intervals import ErrorModel
 from downslope.tabular.objectives import AnyObjective
@@ -74,6 +76,12 @@ class FittedTable:
     @property
     def columns(self) -> tuple[Column, ...]:
         return self.inputs.columns
+
+    @property
+    def best_network(self) -> Candidate:
+        """Among the candidates that an estimator's settings can describe."""
+        candidates = [each.candidate for each in self.validation.candidates]
+        return min(candidates, key=lambda each: not isinstance(FAMILIES[each.family], MLP))
 
     def shareable(self, out_of_fold: bool = False) -> "FittedTable":
         """Without anything about single rows, except their predictions if asked."""

@@ -79,15 +79,15 @@ class Objective(Metric, ABC):
 
     def scaling(self, actual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The centre and scale of each output."""
-        return np.zeros(self.outputs), np.ones(self.outputs)
+        return np.zeros(1), np.ones(1)
 
     @abstractmethod
     def standardised(self, actual: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """As `loss` takes them."""
 
     @abstractmethod
-    def start(self, actual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        """The outputs that give the constant prediction, and roughly their loss."""
+    def best_outputs(self, standard: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Those that give the constant prediction for these rows."""
 
     @staticmethod
     @abstractmethod

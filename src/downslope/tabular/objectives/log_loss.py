@@ -106,14 +106,14 @@ class LogLoss(Objective):
     def standardised(self, actual: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
         return actual.astype(np.int32)
 
-    def start(self, actual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        shares = self.constant(actual, weights)
-        return np.log(shares), max(-shares @ np.log(shares), 0.1)
+    def best_outputs(self, standard: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        logs = np.log(self.constant(standard, weights))
+        return np.diff(logs) if len(logs) == 2 else logs
 
     @staticmethod
     def loss(outputs: Array, standard: Array) -> Array:
-        is_actual = outputs.__array_namespace__().arange(len(outputs))[:, None] == standard
-        return -(_log_probabilities(outputs) * is_actual).sum(axis=0)
+        logs = _log_probabilities(outputs)
+        return -(logs * (outputs.__array_namespace__().arange(len(logs))[:, None] == standard)).sum(axis=0)
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         return np.exp(_log_probabilities(outputs))
@@ -128,7 +128,7 @@ class LogLoss(Objective):
         )
 
     def narrowed(self, predicted: np.ndarray, actual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.take_along_axis(predicted, actual[:, None], axis=1), np.zeros_like(actual)
+        return predicted[..., np.arange(len(actual)), actual, None], np.zeros_like(actual)
 
     def sharpness(self, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> float:
         some = slice(None, None, max(predicted.size // CALIBRATION_CELLS, 1))
@@ -158,6 +158,8 @@ class LogLoss(Objective):
 
 
 def _log_probabilities(logits: Array) -> Array:
+    """A lone logit is that of the second class, against the first."""
     xp = logits.__array_namespace__()
+    logits = xp.concat([xp.zeros_like(logits), logits], axis=-2) if logits.shape[-2] == 1 else logits
     shifted = logits - xp.max(logits, axis=-2, keepdims=True)
     return shifted - xp.log(xp.sum(xp.exp(shifted), axis=-2, keepdims=True))

@@ -11,8 +11,8 @@ from downslope.reading import Column
 from downslope.search.summary import number
 from downslope.summaries import Misses
 from downslope.tabular.data.inputs import check_size
-from downslope.tabular.features.encoder import mean_and_scale
 from downslope.tabular.features.encoding import Array
+from downslope.tabular.features.scaling import mean_and_scale
 from downslope.tabular.objectives.association import correlation, is_sorted, moves_with, sorts_labels
 from downslope.tabular.objectives.base import Objective
 
@@ -57,8 +57,8 @@ class Squared(Objective):
     def standardised(self, actual: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
         return ((actual - centre) / scale).astype(np.float32)
 
-    def start(self, actual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        return np.zeros(self.outputs), 1.0
+    def best_outputs(self, standard: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return weights @ standard / weights.sum()
 
     @staticmethod
     def loss(outputs: Array, standard: Array) -> Array:

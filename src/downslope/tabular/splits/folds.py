@@ -11,16 +11,16 @@ from downslope.errors import InputError
 from downslope.search.repeats import copies
 from downslope.search.splits import Fold, Splits, dealt_folds, given_folds
 from downslope.tabular.data.dataset import Dataset
+from downslope.tabular.options import Effort
 
 MOST_HELD_OUT = 25_000  # rows in one fold; more would slow validation without sharpening it
 
 Pairs = tuple[Iterable[Any], int]  # the user's (train, test) indices, and the length of the table they count
 
 
-def split(dataset: Dataset, cv: int | Pairs | None, usual: int, seed: int) -> Splits:
-    """`usual` is the number of folds on a table that is neither tiny nor huge."""
+def split(dataset: Dataset, cv: int | Pairs | None, effort: Effort, seed: int) -> Splits:
     rows, exactly = len(dataset), cv is not None
-    count = min(usual, 3 if rows > 100_000 else 10 if 100 <= rows <= 30_000 else 5)
+    count = min(effort.folds, 3 if rows > 100_000 else 10 if 100 <= rows <= effort.small_rows else 5)
     if (dataset.positions < 0).any():
         return _by_validation_table(dataset)
     if isinstance(cv, tuple):
@@ -28,19 +28,20 @@ def split(dataset: Dataset, cv: int | Pairs | None, usual: int, seed: int) -> Sp
     elif dataset.times is not None:
         splits = _by_time(dataset, dataset.times, cv or count, exactly)
     else:
-        splits = _shuffled(dataset, cv or count, exactly, seed)
+        trained = cv or (min(count, effort.large_folds) if rows > effort.large_rows else count)
+        splits = _shuffled(dataset, cv or count, trained, exactly, seed)
     untrained = np.ones(rows, bool)  # such as the newest rows of a time series
     for fold in splits.folds:
         untrained[fold.train] = False
     return replace(splits, times=dataset.times, refit=np.arange(rows) if untrained.any() else None)
 
 
-def _shuffled(dataset: Dataset, count: int, exactly: bool, seed: int) -> Splits:
+def _shuffled(dataset: Dataset, count: int, trained: int, exactly: bool, seed: int) -> Splits:
     units, together = _units(dataset)
     ample = max(count, math.ceil(len(dataset) / MOST_HELD_OUT))
     piles = count if exactly else min(ample, max(int(units.max()) + 1, 2))
-    folds = dealt_folds(units, dataset.objective.strata(dataset.actual), piles, seed)[:count]
-    scheme = f"{count} folds of a " * (len(folds) < piles) + f"{piles}-fold cross-validation{together}"
+    folds = dealt_folds(units, dataset.objective.strata(dataset.actual), piles, seed)[:trained]
+    scheme = f"{trained} folds of a " * (len(folds) < piles) + f"{piles}-fold cross-validation{together}"
     return Splits(folds, units, scheme, shuffled=dataset.groups is None)
 
 

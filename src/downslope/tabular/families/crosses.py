@@ -1,0 +1,88 @@
+"""A lookup table over random crosses of binned columns: the wide half of Wide & Deep (Cheng et al. 2016)."""
+
+import numpy as np
+
+from downslope.tabular.families.base import Dropout, Family, TrainingRows, Weights
+from downslope.tabular.families.candidate import Candidate, Recipe
+from downslope.tabular.features.encoder import FeatureSpec
+from downslope.tabular.features.encoding import Array
+
+TABLE_SIZES = (16_381, 65_521, 262_139)  # primes
+MOST_COLUMNS, MOST_BINS = 8, 12  # in one cross, and of one number
+CELLS_PER_ROW = (0.003, 1.0)  # of the coarsest cross and the finest
+STRIDE = 40_503  # between the crosses' first cells
+
+
+class Crosses(Family):
+    """`hidden` is the number of crosses. Each sums its own multiplier for every feature that is above zero.
+
+    That sum names a row's cell. All crosses share one table, so an entry mixes several cells' rows.
+    """
+
+    def start(self, candidate: Candidate, data: TrainingRows, rng: np.random.Generator) -> Weights:
+        (count,), (features, signal), basis = candidate.hidden, data.sample, data.encoding.basis
+        above, rows, outputs = features > 0, len(data.table), len(data.start_outputs)
+        shares = above.mean(axis=1)
+        evidence = np.mean((above @ signal) ** 2, axis=1) / (len(signal) * shares * (1 - shares) + 1)
+        useful = np.flatnonzero((shares > 0) & (shares < 1))
+        columns = [useful[basis.source[useful] == column] for column in np.unique(basis.source[useful])]
+        odds = np.sqrt([evidence[each].max() + 5 for each in columns])
+
+        used = np.zeros((count, len(features)), bool)
+        for cross, room in zip(used, rows * np.geomspace(*CELLS_PER_ROW, count) + 3, strict=True):
+            for column in np.argsort(rng.exponential(size=len(columns)) / odds)[:MOST_COLUMNS]:
+                own = columns[column]
+                cuts, marks = own[basis.is_step[own]], own[~basis.is_step[own]]
+                cuts = _spread(
+                    cuts, shares[cuts], min(1.5 * (MOST_BINS / 1.5) ** rng.random(), 1.5 * room), rng
+                )
+                cross[cuts] = cross[marks] = True
+                sizes = np.r_[
+                    np.diff(np.r_[0, np.sort(shares[cuts]), 1 - shares[marks].sum()]), shares[marks]
+                ]
+                if (room := room * (sizes @ sizes)) < 1.3:
+                    break
+        size = next(each for each in TABLE_SIZES if each >= min(30 * rows, TABLE_SIZES[-1] / outputs))
+        # Whole numbers of 11 bits' precision, whose sums are exact on any device.
+        multipliers = np.where(used, 2 ** rng.uniform(10, 15.9, used.shape), 0).astype(np.float16)
+        table, bias = np.zeros((outputs, size), "f4"), data.start_outputs[:, None].astype("f4")
+        return {"multipliers": multipliers, "table": table, "bias": bias}
+
+    def forward(self, weights: Weights, features: Array, dropout: Dropout | None = None) -> Array:
+        xp, table = features.__array_namespace__(), weights["table"]
+        sums = xp.astype(weights["multipliers"], xp.float32) @ xp.astype(features > 0, xp.float32)
+        *members, count, rows = sums.shape
+        cells = (
+            xp.astype(sums, xp.int32) + STRIDE * xp.arange(count, dtype=xp.int32)[:, None]
+        ) % table.shape[-1]
+        found = xp.take_along_axis(table, cells.reshape(*members, 1, count * rows), axis=-1)
+        found = xp.astype(found, xp.float32).reshape(*table.shape[:-1], count, rows)
+        found = dropout(found, 0) if dropout else found
+        return xp.ones(count, dtype=xp.float32) @ found + weights["bias"]  # quicker than a sum
+
+    def trimmed(self, weights: Weights, candidate: Candidate) -> Weights:
+        return weights | {"table": weights["table"].astype(np.float16)}
+
+
+def _spread(cuts: np.ndarray, shares: np.ndarray, bins: float, rng: np.random.Generator) -> np.ndarray:
+    """Those that make about so many even bins, from a random start. Each has this share of rows above it."""
+    wanted = (rng.random() + np.arange(np.ceil(bins))) / bins
+    return np.unique(cuts[np.abs(shares - wanted[wanted < 1, None]).argmin(axis=1)]) if len(cuts) else cuts
+
+
+USUAL = Recipe(
+    (128,), 0.003, 0, bins=24, length=2.5, dropout=0.3, family="crosses", least_steps=64, batch_size=256
+)
+LARGE = USUAL._replace(hidden=(256,), learning_rate=0.002, length=2.5)
+CROSSES = Crosses(
+    "crosses",
+    "a lookup table of combinations of columns",
+    recipes={
+        "fast": (USUAL._replace(rows=range(10_000)),),
+        "normal": (USUAL._replace(rows=range(30_000)),),
+        "best": (USUAL, LARGE),
+    },
+    spec=FeatureSpec(most_ramps=416, pairs=True),
+    fixed=("multipliers",),
+    most_outputs=10,
+)

@@ -1,0 +1,154 @@
+"""The default blend of unlike families, and the features that it adds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import downslope
+from downslope import NetClassifier, NetRegressor
+from downslope.search.blending import greedy_shares, joint_checks
+from downslope.search.repeats import copies
+from downslope.tabular.families import FAMILIES
+from downslope.tabular.features.encoding import combined
+from downslope.tabular.features.pairs import additive_residuals, telling_pairs
+from downslope.tabular.features.scaling import faint_directions
+
+
+@pytest.fixture(scope="module")
+def blended(curved):
+    return NetRegressor().fit(*curved())
+
+
+def test_the_blend_is_accurate_honest_and_described(blended, curved):
+    X, y = curved(3000, seed=1)
+    error = np.std(blended.predict(X) - y)
+    assert error < 0.14
+    assert 0.9 < blended.cv_score_ / error < 1.4
+    candidates = blended.record_.validation.candidates
+    assert {each.candidate.family for each in candidates} == {
+        "detailed",
+        "rectified",
+        "crosses",
+        "neighbours",
+    }
+    assert sum(each.share for each in candidates) == pytest.approx(1)
+    assert all(FAMILIES[each.candidate.family].noun in blended.summary() for each in candidates)
+    assert blended.findings_ == []
+    assert "candidates" in blended.figures()
+
+
+def test_it_is_saved_whole_and_a_row_does_not_depend_on_its_neighbours(blended, curved, tmp_path):
+    X, _ = curved(5000, seed=1)
+    blended.save(tmp_path / "m")
+    together = downslope.load(tmp_path / "m").predict(X)
+    np.testing.assert_array_equal(together, blended.predict(X))
+    for rows in (1, 100):
+        np.testing.assert_allclose(blended.predict(X[-rows:]), together[-rows:], atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::downslope.DownslopeWarning", "error::RuntimeWarning")
+def test_absurd_and_blank_rows_get_finite_predictions(blended):
+    rows = pd.DataFrame({"a": [1e300, np.nan, -1e300], "b": [1e300, np.nan, 0], "c": [0, np.nan, 1e-300]})
+    assert np.isfinite(blended.predict_interval(rows)).all()
+
+
+def test_its_best_parameters_describe_a_plain_network(blended, curved):
+    plain = NetRegressor(**blended.best_params_, cv=3).fit(*curved())
+    assert [each.candidate.family for each in plain.record_.validation.candidates] == ["mlp"]
+    assert plain.cv_score_ < 2 * blended.cv_score_
+    assert blended.cv_results_["params"][blended.best_index_] == blended.best_params_
+
+
+def test_threads_and_checkpoints_change_nothing(blended, curved, tmp_path):
+    X, y = curved()
+    first = NetRegressor(n_jobs=1, checkpoint=tmp_path).fit(X, y)
+    resumed = NetRegressor(checkpoint=tmp_path).fit(X, y)
+    assert "Took 40 finished fits" in resumed.notes_[-1]
+    for model in first, resumed:
+        np.testing.assert_array_equal(model.predict(X), blended.predict(X))
+
+
+def test_pure_noise_scores_no_better_than_a_constant():
+    ratios, found = [], 0
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(150, 3)), rng.normal(size=150)
+        model = NetRegressor(random_state=seed).fit(X, y)
+        ratios.append(model.cv_score_ / y.std())
+        found += "nothing_learned" in {finding.kind for finding in model.findings_}
+    assert np.mean(ratios) >= 0.995
+    assert found >= 4
+
+
+def test_a_folds_own_targets_never_shape_its_predictions(curved):
+    X, y = curved(600)
+    model = NetRegressor(
+        cv=[(np.arange(200), np.arange(start, start + 100)) for start in range(200, 600, 100)]
+    )
+    before = model.fit(X, y).out_of_fold_.prediction
+    after = model.fit(X, y.where(y.index < 500, -y)).out_of_fold_.prediction
+    np.testing.assert_allclose(before.loc[500:], after.loc[500:], atol=1e-5)
+
+
+def test_a_pair_of_large_categories_that_matters_only_together_is_found():
+    rng = np.random.default_rng(0)
+    first, second = rng.integers(60, size=(2, 300))[:, rng.integers(300, size=3000)]
+    y = rng.random((60, 60))[first, second] > 0.5
+    X = pd.DataFrame({"first": first, "second": second}).astype("category").assign(idle=rng.normal(size=3000))
+    model = NetClassifier(effort="fast").fit(X[:2400], y[:2400])
+    assert len(model.record_.inputs.crosses) == 1
+    assert roc_auc_score(y[2400:], model.predict_proba(X[2400:])[:, 1]) > 0.95
+
+
+def test_the_pair_behind_the_target_comes_first_and_noise_has_few():
+    rng = np.random.default_rng(0)
+    columns, levels = rng.lognormal(size=(6, 2000)), np.zeros(6, int)
+    columns[4] = columns[1] + rng.normal(0, 0.01, 2000)
+    signal = np.sign(columns[1] - columns[4])[:, None]
+    (best, *_) = telling_pairs(columns, levels, signal, np.arange(6))
+    assert sorted(best[:2]) == [1, 4]
+    assert abs(np.corrcoef(np.sign(combined(columns, best[None])[0]), signal[:, 0])[0, 1]) == pytest.approx(1)
+    assert len(telling_pairs(columns, levels, rng.normal(size=(2000, 1)), np.arange(6))) <= 1
+
+
+def test_additive_residuals_leave_the_interaction_and_the_noise():
+    rng = np.random.default_rng(0)
+    columns = np.vstack([rng.uniform(-1, 1, (2, 3000)), rng.integers(3, size=3000)])
+    rest = columns[0] * columns[1] + rng.normal(0, 0.1, 3000)
+    signal = (columns[0] ** 2 + (columns[2] == 1) + rest)[:, None]
+    assert np.std(additive_residuals(columns, np.array([0, 0, 3]), signal)[:, 0] - rest) < 0.06
+
+
+def test_whitening_magnifies_only_what_collinear_columns_hide():
+    first, hidden, apart = np.random.default_rng(0).normal(size=(3, 5000))
+    standard = np.array([first, first + hidden / 5, apart])
+    (component,) = faint_directions(standard, np.ones(3, bool)) @ standard
+    assert component.std() == pytest.approx(1, abs=0.05)
+    assert abs(np.corrcoef(component, hidden)[0, 1]) > 0.98
+
+
+def squared(predicted):
+    return np.mean(predicted**2, axis=(-2, -1))
+
+
+def test_shares_go_by_inverse_variance_and_are_pulled_level():
+    errors = np.random.default_rng(0).normal(size=(2, 20_000, 1)) * np.sqrt([1, 3])[:, None, None]
+    np.testing.assert_allclose(greedy_shares(errors, squared, picks=16), [0.75, 0.25], atol=0.03)
+    assert 0.5 < greedy_shares(errors, squared, picks=16, pull=10)[0] < 0.7
+
+
+def test_a_blend_stops_later_than_its_members_would():
+    """A bias of 1 falls to 0 as independent noise grows: alone the first check is best, together mostly the last."""
+    noise = np.random.default_rng(0).normal(size=(4, 1, 5000, 1))
+    members = np.array([1, 0])[:, None, None] + np.array([0, 1.2])[:, None, None] * noise
+    assert list(squared(members[0]).argsort()) == [0, 1]
+    assert sum(joint_checks(members, [0.25] * 4, squared)) == 3  # the least of (1 - k/4)^2 + 1.44 k/16
+
+
+def test_twins_that_sometimes_disagree_are_natural_until_the_table_is_copied():
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(400, size=600)
+    X, y = rng.normal(size=(400, 2))[kinds], (kinds % 2) ^ (rng.random(600) < 0.06)
+    assert copies(X, y) is None
+    assert copies(np.tile(X, (2, 1)), np.tile(y, 2)) is not None
