@@ -44,6 +44,15 @@ class Case:
         )
         return Case(self.name, self.classify, X, self.y, X_test, self.y_test)
 
+    def with_plain_words(self):
+        """CatBoost takes no blank category."""
+        words = self.X.select_dtypes(exclude=["number", "bool"]).columns
+        X, X_test = (
+            part.assign(**part[words].astype("string").fillna("missing").astype(object))
+            for part in (self.X, self.X_test)
+        )
+        return Case(self.name, self.classify, X, self.y, X_test, self.y_test)
+
     def errors(self, model):
         """The benchmark's error (RMSE, or the root of the Brier score), and downslope's own metric."""
         if not self.classify:
@@ -62,14 +71,24 @@ def cases(folder, keep, split=0):
             yield Case.of(table.name, frame, table.target, table.task == "classification", split)
 
 
-def generated(rows, columns):
+def generated(rows, columns, classes=0):
     """Friedman's first test function of five columns, among idle ones; `rows` of it are for training."""
     rng = np.random.default_rng(0)
     x = rng.random((rows * 4 // 3 + 1, columns))
     y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
     y += rng.normal(size=len(x))
+    if classes:  # a grid of cells over the noisy first two columns
+        side = round(classes**0.5)
+        y = (side * (x[:, :2] + rng.normal(0, 0.02, (len(x), 2)))).clip(0, side - 1).astype(int) @ [side, 1]
     X = pd.DataFrame(x, columns=[f"x{index}" for index in range(columns)], copy=False)
-    return Case(f"{rows}x{columns}", False, X[:rows], y[:rows], X[rows:], y[rows:])
+    return Case(
+        f"{rows}x{columns}" + f", {classes} classes" * bool(classes),
+        bool(classes),
+        X[:rows],
+        y[:rows],
+        X[rows:],
+        y[rows:],
+    )
 
 
 def fit(name, case, seed):
@@ -93,7 +112,7 @@ def downslope(**settings):
 def catboost(case, seed):
     from catboost import CatBoostClassifier, CatBoostRegressor
 
-    words = list(case.X.select_dtypes(exclude="number"))
+    words = list(case.X.select_dtypes(exclude=["number", "bool"]))
     model = CatBoostClassifier if case.classify else CatBoostRegressor
     return model(cat_features=words, random_seed=seed, verbose=0, allow_writing_files=False)
 

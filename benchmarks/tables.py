@@ -8,6 +8,7 @@ its second, with another seed, is "warm". Imports are not timed. Ratios are to t
 
 import argparse
 import multiprocessing
+import os
 import resource
 import timeit
 import warnings
@@ -17,7 +18,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from joblib.externals.loky import get_reusable_executor
-from matplotlib.figure import Figure
 from scipy.stats import gmean
 from table_peers import CONTESTANTS, cases, fit, generated
 
@@ -47,8 +47,6 @@ def accuracy(options):
         )
         show(ours.assign(ratio=ours.reported / ours.tested))
         print(f"Reported over tested score: mean {(ours.reported / ours.tested).mean():.3f}\n")
-    if options.picture:
-        draw(totals(results), options.picture)
 
 
 def hidden(options):
@@ -60,9 +58,9 @@ def hidden(options):
 
 
 def large(options):
-    sources = [partial(cases, options.folder, partial(is_named, name)) for name in ("diamonds", "adult")]
-    sources += [
-        partial(generated_cases, *shape) for shape in [(100_000, 20), (1_000_000, 20), (5_000, 1_000)]
+    sources = [
+        partial(generated_cases, *shape)
+        for shape in [(100_000, 20), (1_000_000, 20), (5_000, 1_000), (5_000, 20, 100)]
     ]
     results = [apart(passes, name, source, 1) for source in sources for name in ("catboost", "downslope")]
     show(pd.concat(results).set_index(["table", "contestant"])[["error", "seconds", "peak_mb"]])
@@ -97,19 +95,8 @@ def noise(_):
     print(f"Pure noise, score over standard deviation: mean {np.mean(ratios):.4f}, least {min(ratios):.4f}\n")
 
 
-def ablations(options):
-    from table_ablations import errors  # JAX, which would count towards the peers' memory
-
-    splits = range(options.split, options.split + options.passes)
-    logs = np.log(errors({split: list(cases(options.folder, in_accuracy_suite, split)) for split in splits}))
-    losses = logs.drop(columns="default").sub(logs["default"], axis=0)
-    by_table = losses.groupby("table", sort=False).mean()
-    show(np.exp(by_table))
-    show(np.exp(losses.groupby("split").mean()).T.assign(error=np.exp(by_table.mean()), se=by_table.sem()))
-
-
-def generated_cases(rows, columns):
-    return [generated(rows, columns)]
+def generated_cases(*shape):
+    return [generated(*shape)]
 
 
 def passes(name, source, count):
@@ -168,28 +155,12 @@ def totals(results):
     )
 
 
-def draw(table, path):
-    figure = Figure(figsize=(6.4, 3.8), layout="constrained", facecolor="white")
-    axes = figure.subplots()
-    for name, row in table.iterrows():
-        axes.plot(
-            row["warm s"], row.error, "o", color="#0b6bcb" if name.startswith("downslope") else "#777777"
-        )
-        axes.annotate(
-            name, (row["warm s"], row.error), xytext=(0, 7), textcoords="offset points", ha="center"
-        )
-    axes.set(xscale="log", xlabel="seconds for all tables", ylabel=f"error, relative to {table.index[0]}")
-    axes.margins(0.12)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=130)
-
-
 def show(table):
     print(table.to_string(float_format="{:.4g}".format), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, hidden, large, predict, noise, ablations)}
+    parts = {part.__name__: part for part in (accuracy, hidden, large, predict, noise)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -198,9 +169,9 @@ if __name__ == "__main__":
     parser.add_argument("--contestants", nargs="+", help=f"for accuracy, any of: {', '.join(CONTESTANTS)}")
     parser.add_argument("--split", type=int, default=0, help="seed of the train/test split")
     parser.add_argument("--passes", type=int, default=2)
-    parser.add_argument("--picture", help="where to draw error against time")
     parser.add_argument("--save", help="a CSV for every fit of a comparison, written as contestants finish")
     given = parser.parse_args()
+    os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "false"
     warnings.simplefilter("ignore")
     for part in given.parts:
         parts[part](given)

@@ -164,7 +164,7 @@ def test_one_lucky_loss_is_no_plateau_but_a_flat_curve_is():
 
 
 def test_the_plateau_schedule_cuts_the_rate_of_a_stuck_run():
-    (outcome,) = descend(LINE, [line_run(lambda params: 1.0, schedule="plateau")])
+    (outcome,) = descend(LINE, [line_run(lambda *_: 1.0, schedule="plateau")])
     assert outcome.history.events[0].kind == "rate_cut"
     assert outcome.history.rate[-2] < outcome.history.rate[0] / 3
 

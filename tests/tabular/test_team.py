@@ -64,9 +64,17 @@ def test_threads_and_checkpoints_change_nothing(blended, curved, tmp_path):
     X, y = curved()
     first = NetRegressor(n_jobs=1, checkpoint=tmp_path).fit(X, y)
     resumed = NetRegressor(checkpoint=tmp_path).fit(X, y)
-    assert "Took 40 finished fits" in resumed.notes_[-1]
+    assert f"Took {len(list(tmp_path.iterdir()))} finished fits" in resumed.notes_[-1]
     for model in first, resumed:
         np.testing.assert_array_equal(model.predict(X), blended.predict(X))
+
+
+def test_a_time_limit_and_a_time_column_each_leave_a_good_blend(curved):
+    X, y = curved()
+    hurried = NetRegressor(time_limit=1).fit(X, y)
+    in_order = NetRegressor(cv=2).fit(X, y, time=np.arange(400))
+    assert "trained again on all the rows" in in_order.notes_[-1]
+    assert min(model.score(*curved(seed=1)) for model in (hurried, in_order)) > 0.8
 
 
 def test_pure_noise_scores_no_better_than_a_constant():
@@ -139,7 +147,7 @@ def test_shares_go_by_inverse_variance_and_are_pulled_level():
 
 
 def test_a_blend_stops_later_than_its_members_would():
-    """A bias of 1 falls to 0 as independent noise grows: alone the first check is best, together mostly the last."""
+    """A bias of 1 falls to 0 as independent noise grows. Alone, each is best at the first check."""
     noise = np.random.default_rng(0).normal(size=(4, 1, 5000, 1))
     members = np.array([1, 0])[:, None, None] + np.array([0, 1.2])[:, None, None] * noise
     assert list(squared(members[0]).argsort()) == [0, 1]

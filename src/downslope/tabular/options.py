@@ -13,6 +13,7 @@ from downslope.tabular.grid import Grid
 class Effort(NamedTuple):
     folds: int
     race_rows: int  # held-out rows that it takes to tell candidates apart
+    race_share: float = 0.5  # of the folds, at most
     survivors: int | None = None
     full_grid: int = 3  # a larger grid gets shorter runs, and makes up for it by blending
     small_rows: int = 30_000  # past this, there are at most five folds
@@ -23,7 +24,7 @@ class Effort(NamedTuple):
 
 TEAM_EFFORTS = {
     "fast": Effort(folds=5, race_rows=1500, large_rows=3_000, large_folds=2),
-    "normal": Effort(folds=8, race_rows=1500, small_rows=5_000, large_rows=30_000),
+    "normal": Effort(folds=8, race_rows=1500, race_share=3 / 8, small_rows=5_000, large_rows=30_000),
     "best": Effort(folds=10, race_rows=4000, spare_restarts=3),
 }
 PLAIN_EFFORTS = {  # once the user gives a setting

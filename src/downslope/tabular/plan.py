@@ -1,5 +1,6 @@
 """Which candidates a table gets, and how they compete."""
 
+import math
 import os
 
 import numpy as np
@@ -43,14 +44,11 @@ def plan_search(dataset: Dataset, splits: Splits, options: Options) -> Plan[Cand
 
     # Small folds are noisy judges, and cheap ones, so the race runs on more of them.
     held_out = np.cumsum([len(fold.held_out) for fold in splits.folds])
-    needed, half = int(np.searchsorted(held_out, effort.race_rows)) + 1, -(-folds // 2)
-    if options.is_team:  # too little evidence would lose a useful member
-        raced = len(candidates) > 1 and needed <= folds // 2
-    else:
-        raced = len(candidates) > (effort.survivors or 1) and not grid.is_searched
+    needed = int(np.searchsorted(held_out, effort.race_rows)) + 1
+    raced = len(candidates) > (effort.survivors or 1) and not grid.is_searched
     plan = Plan(
         candidates,
-        race_folds=min(needed, half) if raced else None,
+        race_folds=min(needed, math.ceil(effort.race_share * folds)) if raced else None,
         survivors=effort.survivors if raced else None,
         is_team=options.is_team,
         restarts=options.restarts or (LONE_FOLD_RESTARTS if folds == 1 else 1),

@@ -22,7 +22,7 @@ from downslope.tabular.features.screening import Screen, screen
 SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 4_000_000  # enough to place quantiles
 WHITENED_ROWS = 4_000
 SOFTNESS = 1 / 3
-MARKS_OF_LARGE = 16  # levels of a category that also has level means
+MARKS_OF_LARGE, FEWEST_MARKS = 144, 16  # of levels, for all large categories together and for each
 MOST_VARIANCE = 100.0  # of all features together
 BLOCK_CELLS = 2**20
 
@@ -80,7 +80,9 @@ class Encoder:
         raw, levels, crosses, train, _, weights, units = given
         signal, weights = standard_signal(given.signal, weights), weights / weights.mean()
         is_cross = np.arange(len(levels)) >= len(levels) - crosses
-        self.marks = np.where(levels > MOST_LEVELS, MARKS_OF_LARGE, MOST_LEVELS) * ~is_cross
+        each = MARKS_OF_LARGE // max(int(np.sum((levels > MOST_LEVELS) & ~is_cross)), 1)
+        self.marks = np.where(levels > MOST_LEVELS, np.clip(each, FEWEST_MARKS, MOST_LEVELS), MOST_LEVELS)
+        self.marks[is_cross] = 0
         self.large = tuple(np.flatnonzero(levels > MOST_LEVELS).tolist())
         self.means, unbiased = [], [np.zeros((0, len(train)), "f4")]
         for column in self.large:
