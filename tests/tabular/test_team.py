@@ -9,10 +9,17 @@ import downslope
 from downslope import NetClassifier, NetRegressor
 from downslope.search.blending import greedy_shares, joint_checks
 from downslope.search.repeats import copies
+from downslope.search.trials import Job
+from downslope.tabular.data.builder import build_dataset
+from downslope.tabular.data.dataset import Roles
 from downslope.tabular.families import FAMILIES
+from downslope.tabular.families.candidate import TableShape
 from downslope.tabular.features.encoding import combined
 from downslope.tabular.features.pairs import additive_residuals, telling_pairs
 from downslope.tabular.features.scaling import faint_directions
+from downslope.tabular.options import Options
+from downslope.tabular.splits.folds import split
+from downslope.tabular.trainer import TableTrainer
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +114,16 @@ def test_a_pair_of_large_categories_that_matters_only_together_is_found():
     model = NetClassifier(effort="fast").fit(X[:2400], y[:2400])
     assert len(model.record_.inputs.crosses) == 1
     assert roc_auc_score(y[2400:], model.predict_proba(X[2400:])[:, 1]) > 0.95
+
+
+@pytest.mark.parametrize("classes", [3, 10])
+def test_the_lookup_table_does_not_grow_with_the_classes(classes):
+    X, labels = pd.DataFrame({"x": np.arange(20_000.0)}), pd.DataFrame({"y": np.arange(20_000) % classes})
+    dataset = build_dataset(X, Roles(labels, "classification"))
+    candidate = FAMILIES["crosses"].recipes["normal"][0].sized(TableShape(20_000, 1), {})
+    trainer = TableTrainer(dataset, split(dataset, 2, Options().budget, 0), [candidate], Options())
+    (learner,) = trainer._learners([Job(candidate, 0)])
+    assert learner.start.weights["table"].size < 2**18
 
 
 def test_the_pair_behind_the_target_comes_first_and_noise_has_few():

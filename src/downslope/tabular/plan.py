@@ -37,10 +37,8 @@ def plan_search(dataset: Dataset, splits: Splits, options: Options) -> Plan[Cand
         recipes = [THRIFTY if options.has_short_runs else BALANCED]
     else:  # single values are imposed on every plain recipe
         recipes = list(PLAIN_RECIPES[options.effort])
-    sized = (
-        r.sized(shape, given) for r in recipes if shape.rows in r.rows for given in grid_points(grid.values)
-    )
-    candidates = tuple(dict.fromkeys(sized))
+    recipes, points = [recipe for recipe in recipes if shape.rows in recipe.rows], grid_points(grid.values)
+    candidates = tuple(dict.fromkeys(recipe.sized(shape, given) for recipe in recipes for given in points))
 
     # Small folds are noisy judges, and cheap ones, so the race runs on more of them.
     held_out = np.cumsum([len(fold.held_out) for fold in splits.folds])
@@ -63,14 +61,13 @@ def plan_search(dataset: Dataset, splits: Splits, options: Options) -> Plan[Cand
 
 
 def _explained(dataset: Dataset, train: np.ndarray) -> float:
+    """By an additive model, to the nearest tenth."""
     rows = np.random.default_rng(0).permutation(train)[:SAMPLE_ROWS]
     columns, levels = dataset.raw[rows].T, dataset.inputs.raw_levels
     signal = standard_signal(dataset.objective.signal(dataset.actual[rows]), dataset.weights[rows])
     telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
-    left = np.mean(additive_residuals(columns[telling], levels[telling], signal) ** 2) / (
-        np.mean(signal**2) or 1
-    )
-    return round(float(np.clip(1 - left, 0, 1)), 1)
+    residuals = additive_residuals(columns[telling], levels[telling], signal)
+    return round(float(np.clip(1 - np.mean(residuals**2) / (np.mean(signal**2) or 1), 0, 1)), 1)
 
 
 def _check_memory(

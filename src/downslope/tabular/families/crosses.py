@@ -10,39 +10,20 @@ from downslope.tabular.features.encoding import Array
 TABLE_SIZES = (16_381, 65_521, 262_139)  # primes
 MOST_COLUMNS, MOST_BINS = 8, 12  # in one cross, and of one number
 CELLS_PER_ROW = (0.003, 1.0)  # of the coarsest cross and the finest
+ENTRIES_PER_ROW = 30
 STRIDE = 40_503  # between the crosses' first cells
 
 
 class Crosses(Family):
     """`hidden` is the number of crosses. Each sums its own multiplier for every feature that is above zero.
 
-    That sum names a row's cell. All crosses share one table, so an entry mixes several cells' rows.
+    That sum names a row's cell, and is hashed into one table that all the crosses share.
     """
 
     def start(self, candidate: Candidate, data: TrainingRows, rng: np.random.Generator) -> Weights:
-        (count,), (features, signal), basis = candidate.hidden, data.sample, data.encoding.basis
-        above, rows, outputs = features > 0, len(data.table), len(data.start_outputs)
-        shares = above.mean(axis=1)
-        evidence = np.mean((above @ signal) ** 2, axis=1) / (len(signal) * shares * (1 - shares) + 1)
-        useful = np.flatnonzero((shares > 0) & (shares < 1))
-        columns = [useful[basis.source[useful] == column] for column in np.unique(basis.source[useful])]
-        odds = np.sqrt([evidence[each].max() + 5 for each in columns])
-
-        used = np.zeros((count, len(features)), bool)
-        for cross, room in zip(used, rows * np.geomspace(*CELLS_PER_ROW, count) + 3, strict=True):
-            for column in np.argsort(rng.exponential(size=len(columns)) / odds)[:MOST_COLUMNS]:
-                own = columns[column]
-                cuts, marks = own[basis.is_step[own]], own[~basis.is_step[own]]
-                cuts = _spread(
-                    cuts, shares[cuts], min(1.5 * (MOST_BINS / 1.5) ** rng.random(), 1.5 * room), rng
-                )
-                cross[cuts] = cross[marks] = True
-                sizes = np.r_[
-                    np.diff(np.r_[0, np.sort(shares[cuts]), 1 - shares[marks].sum()]), shares[marks]
-                ]
-                if (room := room * (sizes @ sizes)) < 1.3:
-                    break
-        size = next(each for each in TABLE_SIZES if each >= min(30 * rows, TABLE_SIZES[-1] / outputs))
+        used, outputs = _draw_crosses(candidate.hidden[0], data, rng), len(data.start_outputs)
+        sizes = [size for size in TABLE_SIZES if size * outputs <= TABLE_SIZES[-1]]
+        size = next((size for size in sizes if size >= ENTRIES_PER_ROW * len(data.table)), sizes[-1])
         # Whole numbers of 11 bits' precision, whose sums are exact on any device.
         multipliers = np.where(used, 2 ** rng.uniform(10, 15.9, used.shape), 0).astype(np.float16)
         table, bias = np.zeros((outputs, size), "f4"), data.start_outputs[:, None].astype("f4")
@@ -52,16 +33,37 @@ class Crosses(Family):
         xp, table = features.__array_namespace__(), weights["table"]
         sums = xp.astype(weights["multipliers"], xp.float32) @ xp.astype(features > 0, xp.float32)
         *members, count, rows = sums.shape
-        cells = (
-            xp.astype(sums, xp.int32) + STRIDE * xp.arange(count, dtype=xp.int32)[:, None]
-        ) % table.shape[-1]
-        found = xp.take_along_axis(table, cells.reshape(*members, 1, count * rows), axis=-1)
+        cells = xp.astype(sums, xp.int32) + STRIDE * xp.arange(count, dtype=xp.int32)[:, None]
+        found = xp.take_along_axis(table, cells.reshape(*members, 1, count * rows) % table.shape[-1], axis=-1)
         found = xp.astype(found, xp.float32).reshape(*table.shape[:-1], count, rows)
         found = dropout(found, 0) if dropout else found
         return xp.ones(count, dtype=xp.float32) @ found + weights["bias"]  # quicker than a sum
 
     def trimmed(self, weights: Weights, candidate: Candidate) -> Weights:
         return weights | {"table": weights["table"].astype(np.float16)}
+
+
+def _draw_crosses(count: int, data: TrainingRows, rng: np.random.Generator) -> np.ndarray:
+    """(crosses, features) which are in each. Columns are drawn, telling ones first, until cells are small."""
+    (features, signal), source, is_step = data.sample, data.encoding.basis.source, data.encoding.basis.is_step
+    above = features > 0
+    shares = above.mean(axis=1)
+    evidence = np.mean((above @ signal) ** 2, axis=1) / (len(signal) * shares * (1 - shares) + 1)
+    useful = np.flatnonzero((shares > 0) & (shares < 1))
+    columns = [useful[source[useful] == column] for column in np.unique(source[useful])]
+    odds = np.sqrt([evidence[each].max() + 5 for each in columns])
+
+    used = np.zeros((count, len(features)), bool)
+    for cross, room in zip(used, len(data.table) * np.geomspace(*CELLS_PER_ROW, count) + 3, strict=True):
+        for column in np.argsort(rng.exponential(size=len(columns)) / odds)[:MOST_COLUMNS]:
+            own, bins = columns[column], min(1.5 * (MOST_BINS / 1.5) ** rng.random(), 1.5 * room)
+            steps, marks = own[is_step[own]], own[~is_step[own]]
+            cuts = _spread(steps, shares[steps], bins, rng)
+            cross[cuts] = cross[marks] = True
+            sizes = np.r_[np.diff(np.r_[0, np.sort(shares[cuts]), 1 - shares[marks].sum()]), shares[marks]]
+            if (room := room * (sizes @ sizes)) < 1.3:
+                break
+    return used
 
 
 def _spread(cuts: np.ndarray, shares: np.ndarray, bins: float, rng: np.random.Generator) -> np.ndarray:

@@ -78,9 +78,9 @@ PLAIN_RECIPES = {"fast": (BALANCED,), "normal": (BALANCED, SMOOTH, SHARP), "best
 PLAIN = MLP("mlp", "a network", activation=silu)
 
 FINE = Recipe(
-    (32, 64),
-    0.02,
-    0.15,
+    hidden=(32, 64),
+    learning_rate=0.02,
+    weight_decay=0.15,
     bins=48,
     length=16,
     dropout=0.09,
@@ -104,9 +104,9 @@ DETAILED = MLP(
 )
 
 COARSE = Recipe(
-    (64, 64),
-    0.015,
-    0.4,
+    hidden=(64, 64),
+    learning_rate=0.015,
+    weight_decay=0.4,
     bins=12,
     length=18,
     dropout=0.15,
