@@ -107,7 +107,7 @@ def draw(board, ours, path):
     for name in (*NAMED, *ours):
         place, is_ours = (board.seconds[name], board.elo[name]), name in ours and name != "catboost"
         text = f"downslope, {name}" if is_ours else "one CatBoost, 2 cores" if name in ours else name
-        below = name in ("CatBoost (tuned + ensemble)", "catboost", "fast")
+        below = name in ("LightGBM (tuned + ensemble)", "LightGBM (default)", "CatBoost (default)", "best")
         axes.plot(*place, "o", color="#0b6bcb" if is_ours else "#444444")
         axes.annotate(
             text, place, xytext=(0, -13 if below else 7), textcoords="offset points", ha="center", size=8

@@ -67,7 +67,9 @@ def _explained(dataset: Dataset, train: np.ndarray) -> float:
     signal = standard_signal(dataset.objective.signal(dataset.actual[rows]), dataset.weights[rows])
     telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
     residuals = additive_residuals(columns[telling], levels[telling], signal)
-    return round(float(np.clip(1 - np.mean(residuals**2) / (np.mean(signal**2) or 1), 0, 1)), 1)
+    left = min(float(np.mean(residuals**2) / (np.mean(signal**2) or 1)), 1)
+    # Among many classes, a sum of curves fits each one's indicator badly even where they are far apart.
+    return round(1 - left ** max(signal.shape[1] / 2, 1), 1)
 
 
 def _check_memory(
