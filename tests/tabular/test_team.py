@@ -17,7 +17,7 @@ from downslope.tabular.families.candidate import TableShape
 from downslope.tabular.features.encoding import combined
 from downslope.tabular.features.pairs import additive_residuals, telling_pairs
 from downslope.tabular.features.scaling import faint_directions
-from downslope.tabular.options import Options
+from downslope.tabular.options import TEAM_EFFORTS, Options
 from downslope.tabular.splits.folds import split
 from downslope.tabular.trainer import TableTrainer
 
@@ -82,6 +82,14 @@ def test_a_time_limit_and_a_time_column_each_leave_a_good_blend(curved):
     in_order = NetRegressor(cv=2).fit(X, y, time=np.arange(400))
     assert "trained again on all the rows" in in_order.notes_[-1]
     assert min(model.score(*curved(seed=1)) for model in (hurried, in_order)) > 0.8
+
+
+def test_spare_time_adds_networks(curved, monkeypatch):
+    monkeypatch.setitem(TEAM_EFFORTS, "fast", TEAM_EFFORTS["fast"]._replace(spare_restarts=2))
+    for limit, networks in (None, 2), (1e4, 6):
+        model = NetRegressor(effort="fast", cv=2, time_limit=limit).fit(*curved())
+        assert {len(bag) for bag in model.record_.ensemble.bags} == {networks}
+        assert model.findings_ == []
 
 
 def test_pure_noise_scores_no_better_than_a_constant():
