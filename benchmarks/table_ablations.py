@@ -8,6 +8,7 @@ from downslope.search import selection
 from downslope.tabular import plan
 from downslope.tabular.data import columns
 from downslope.tabular.families import FAMILIES
+from downslope.tabular.features import collinear
 
 
 def without_family(name):
@@ -23,7 +24,7 @@ def with_features(**changes):
 ABLATIONS = {
     **{f"no {name}": ({}, without_family(name)) for name, each in FAMILIES.items() if each.recipes},
     "no pairs": ({}, with_features(pairs=False)),
-    "no components": ({}, with_features(component_gain=0)),
+    "no components": ({}, patch.object(collinear, "CORRELATION", 2)),
     "no crossed categories": ({}, patch.object(columns, "MOST_CROSSES", 0)),
     "no joint stopping": (
         {},

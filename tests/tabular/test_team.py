@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 import downslope
 from downslope import NetClassifier, NetRegressor
@@ -12,11 +12,12 @@ from downslope.search.repeats import copies
 from downslope.search.trials import Job
 from downslope.tabular.data.builder import build_dataset
 from downslope.tabular.data.dataset import Roles
+from downslope.tabular.data.inputs import Cross
 from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import TableShape
+from downslope.tabular.features.collinear import collinear, whitening
 from downslope.tabular.features.encoding import combined
 from downslope.tabular.features.pairs import additive_residuals, telling_pairs
-from downslope.tabular.features.scaling import faint_directions
 from downslope.tabular.options import TEAM_EFFORTS, Options
 from downslope.tabular.splits.folds import split
 from downslope.tabular.trainer import TableTrainer
@@ -153,12 +154,53 @@ def test_additive_residuals_leave_the_interaction_and_the_noise():
     assert np.std(additive_residuals(columns, np.array([0, 0, 3]), signal)[:, 0] - rest) < 0.06
 
 
-def test_whitening_magnifies_only_what_collinear_columns_hide():
-    first, hidden, apart = np.random.default_rng(0).normal(size=(3, 5000))
-    standard = np.array([first, first + hidden / 5, apart])
-    (component,) = faint_directions(standard, np.ones(3, bool)) @ standard
-    assert component.std() == pytest.approx(1, abs=0.05)
-    assert abs(np.corrcoef(component, hidden)[0, 1]) > 0.98
+def test_whitening_magnifies_what_collinear_columns_hide_and_not_their_noise():
+    rng = np.random.default_rng(0)
+    level, tilt, apart = rng.normal(size=(3, 2000))
+    channels = level + np.linspace(-0.02, 0.02, 30)[:, None] * tilt + rng.normal(0, 0.001, (30, 2000))
+    standard = np.vstack([channels, apart])
+    chosen = collinear(standard, np.ones(31, bool))
+    assert chosen.tolist() == [True] * 30 + [False]
+    components = whitening(standard, chosen) @ standard
+    np.testing.assert_allclose(np.cov(components), np.eye(2), atol=0.01)
+    assert abs(np.corrcoef(components[1], tilt)[0, 1]) > 0.99
+
+
+def test_level_means_stand_for_the_same_class_in_every_fold():
+    rng = np.random.default_rng(0)
+    codes = rng.permutation(np.arange(600) % 120)
+    X = pd.DataFrame({"code": codes.astype(str)}).astype("category")
+    model = NetClassifier(effort="fast").fit(X, codes % 5)
+    assert log_loss(codes % 5, model.predict_proba(X)) < model.cv_score_
+
+
+def test_rows_of_almost_no_weight_do_not_start_a_centre(curved):
+    (X, y), slight = curved(), np.arange(400) % 2 == 0
+    y = y.mask(slight, np.random.default_rng(0).normal(0, 100, 400))
+    model = NetRegressor().fit(X, y, sample_weight=np.where(slight, 1e-6, 1))
+    assert max(each.score for each in model.record_.validation.candidates) < model.baselines_["constant"]
+
+
+def test_the_lookup_table_has_nothing_for_a_row_that_stands_alone():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(6, size=(3000, 6))).astype("category")
+    dataset = build_dataset(X[:200], Roles(pd.DataFrame({"y": rng.normal(size=200)}), "regression"))
+    candidate = FAMILIES["crosses"].recipes["normal"][0].sized(TableShape(200, 0), {})
+    splits = split(dataset, 8, Options().budget, 0)
+    (trial,) = TableTrainer(dataset, splits, [candidate], Options()).train([Job(candidate, 0)], None, None)
+    network, seen = trial.snapshots[-1], splits.folds[0].train
+    marks = network.weights | {"table": 1.0 * (network.weights["table"] != 0), "bias": 0}
+    visited = FAMILIES["crosses"].forward(marks, network.encoding.encode(dataset.inputs.read(X)))[0]
+    assert np.mean(visited[200:] >= np.median(visited[seen])) > 0.02
+
+
+def test_no_pair_of_levels_leaves_one_row_of_a_level_exposed():
+    matrix = np.random.default_rng(0).integers(40, size=(900, 2)).astype(float) // [0.2, 8]
+    matrix[:, 0] += np.arange(900) % 4
+    paired = Cross.of(matrix, 0, 1).codes(matrix) >= 0
+    assert paired.sum() > 200
+    for codes in matrix.T.astype(int):
+        assert 1 not in np.bincount(codes, ~paired)[np.unique(codes[paired])]
 
 
 def squared(predicted):

@@ -19,6 +19,7 @@ from downslope.search.trials import MOST_CANDIDATES, Candidate, Job, Trial
 
 RIVALS_SHARE = 0.45  # of a time limit may pass before the race closes to all but the first candidate
 REFIT_SHARE = 0.3  # of a time limit is kept for refitting
+REFITTED = "final networks were trained again on all the rows."
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
     )
     lead = max(selection.shares, key=selection.shares.__getitem__)
     shortened = cut_short(runner, len(folds), count)
-    notes = ["The final networks were trained again on all the rows."] if refits else []
+    notes = [f"{'The' if len(refits) == len(selection.shares) else 'Some'} {REFITTED}"] if refits else []
     notes += [f"Took {runner.resumed} finished fits from the checkpoint folder."] if runner.resumed else []
     return SearchResult(
         validation,

@@ -10,7 +10,7 @@ from downslope.search.trials import Job
 from downslope.tabular.data.dataset import Dataset
 from downslope.tabular.features.encoder import Encoded
 from downslope.tabular.features.padding import bucket
-from downslope.tabular.features.scaling import standard_signal
+from downslope.tabular.features.scaling import evidence
 from downslope.tabular.loss import Batch, Constants
 
 SAMPLE_ROWS = 2_048
@@ -40,7 +40,7 @@ class FoldData:
         self.weights = (weights / weights.mean()).astype(np.float32)
         self.objective, self.start_outputs = objective, objective.best_outputs(self.actual, self.weights)
         self.picked = np.random.default_rng(0).permutation(len(actual))[:SAMPLE_ROWS]
-        self.signal = standard_signal(objective.signal(actual[self.picked]), weights[self.picked])
+        self.signal = evidence(dataset.signal[fold.train[self.picked]], weights[self.picked])
         constant = np.broadcast_to(self.start_outputs[:, None], (len(self.start_outputs), len(self.picked)))
         self.start_loss = max(
             np.average(objective.loss(constant, self.actual[self.picked]), weights=weights[self.picked]), 0.1
@@ -61,7 +61,9 @@ class FoldData:
         return self.encoding.features(np.ascontiguousarray(self.table[self.picked].T)), self.signal
 
     def best_outputs(self, rows: np.ndarray) -> np.ndarray:
-        return self.objective.best_outputs(self.actual[self.picked[rows]], self.weights[self.picked[rows]])
+        actual, weights = self.actual[self.picked[rows]], self.weights[self.picked[rows]]
+        lean = self.objective.best_outputs(actual, weights) - self.start_outputs
+        return self.start_outputs + lean * min(weights.mean(), 1)
 
     def draw(self, count: int) -> Batch:
         """Shuffled passes through the rows, or all of them every time if a batch holds that many."""

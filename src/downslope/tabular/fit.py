@@ -23,6 +23,7 @@ from downslope.tabular.splits.folds import Pairs, split
 from downslope.tabular.trainer import TableTrainer
 
 SEARCH_SHARE = 0.88  # of a time limit; the rest is for scoring and explaining
+ENCODING_SHARE = 0.15
 
 
 @single_threaded_blas()
@@ -40,7 +41,8 @@ def fit_table(
 
     splits = split(dataset, pairs or options.folds, options.budget, options.seed)
     plan = plan_search(dataset, splits, options)
-    trainer = TableTrainer(dataset, splits, [*plan.candidates, *plan.baselines], options)
+    candidates = [*plan.candidates, *plan.baselines]
+    trainer = TableTrainer(dataset, splits, candidates, options, hurry_from=began + ENCODING_SHARE * limit)
     folder = options.checkpoint
     checkpoints = None if folder is None else Checkpoints(folder, Trial[Network], trainer.fingerprint())
 

@@ -17,7 +17,7 @@ from downslope.tabular.families.linear import BASELINE
 from downslope.tabular.families.mlp import BALANCED, PLAIN_RECIPES, THRIFTY
 from downslope.tabular.features.pairs import MOST_COLUMNS, SAMPLE_ROWS, additive_residuals
 from downslope.tabular.features.placement import MOST_LEVELS
-from downslope.tabular.features.scaling import standard_signal
+from downslope.tabular.features.scaling import evidence
 from downslope.tabular.features.screening import screen
 from downslope.tabular.options import Options
 
@@ -64,7 +64,7 @@ def _explained(dataset: Dataset, train: np.ndarray) -> float:
     """By an additive model, to the nearest tenth."""
     rows = np.random.default_rng(0).permutation(train)[:SAMPLE_ROWS]
     columns, levels = dataset.raw[rows].T, dataset.inputs.raw_levels
-    signal = standard_signal(dataset.objective.signal(dataset.actual[rows]), dataset.weights[rows])
+    signal = evidence(dataset.signal[rows], dataset.weights[rows])
     telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
     residuals = additive_residuals(columns[telling], levels[telling], signal)
     left = min(float(np.mean(residuals**2) / (np.mean(signal**2) or 1)), 1)

@@ -1,5 +1,6 @@
 """The way to train a table's candidates, as one value that can be sent to another machine."""
 
+import math
 import threading
 import time
 from collections.abc import Hashable, Iterator, Sequence
@@ -33,7 +34,15 @@ MOST_ON_CPU = 10  # networks in one pack
 
 
 class TableTrainer:
-    def __init__(self, dataset: Dataset, splits: Splits, candidates: Sequence[Candidate], options: Options):
+    def __init__(
+        self,
+        dataset: Dataset,
+        splits: Splits,
+        candidates: Sequence[Candidate],
+        options: Options,
+        hurry_from: float = math.inf,
+    ) -> None:
+        """Folds that are encoded after the time `hurry_from` do without the search for pairs."""
         self.dataset, self.folds, self.units, self.options = dataset, splits.trained, splits.units, options
         self.is_brief = len(dataset) <= BRIEF_ROWS and options.effort != "best"
         self.is_small = dataset.raw.size <= SMALL_CELLS
@@ -48,16 +57,12 @@ class TableTrainer:
 
         def encode(fold: Fold) -> dict[FeatureSpec, Encoded]:
             inputs, train = dataset.inputs, fold.train
-            by_row = (
-                dataset.objective.signal(dataset.actual[train]),
-                dataset.weights[train],
-                self.units[train],
-            )
+            by_row = dataset.signal[train], dataset.weights[train], self.units[train]
             given = TrainingColumns(dataset.raw, inputs.raw_levels, len(inputs.crosses), train, *by_row)
-            encoder = Encoder(given, with_pairs=any(spec.pairs for spec in specs))
+            encoder = Encoder(given, any(spec.pairs for spec in specs) and time.monotonic() < hurry_from)
             return {spec: encoder.fit(spec) for spec in specs}
 
-        specs = {_spec(each) for each in candidates}
+        specs = list(dict.fromkeys(map(_spec, candidates)))
         with ThreadPoolExecutor(1 if self.is_small else cores(options.jobs)) as pool:
             by_fold = list(pool.map(encode, self.folds))
         # Where training is short, a program that other tables share is worth some idle features.
@@ -108,6 +113,7 @@ class TableTrainer:
         yield repr((switches, sorted(self.with_dropout), dataset.objective))
         yield from (dataset.raw, dataset.actual, dataset.weights, dataset.inputs.raw_levels, self.units)
         yield from (side for fold in self.folds for side in fold)
+        yield from (fold.encoding.pairs for fold in next(iter(self.encodings.values())))
 
     def _learners(self, pack: Sequence[Job]) -> list[Learner]:
         dataset, seed = self.dataset, self.options.seed

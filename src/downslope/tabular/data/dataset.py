@@ -1,6 +1,7 @@
 """The rows to learn from, as numbers, and the roles that decide them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.raw)
+
+    @cached_property
+    def signal(self) -> np.ndarray:
+        """Made once, so that its columns mean the same in every fold."""
+        return self.objective.signal(self.actual)
 
     @property
     def matrix(self) -> np.ndarray:

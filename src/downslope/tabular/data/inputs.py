@@ -27,8 +27,17 @@ class Cross:
 
     @classmethod
     def of(cls, matrix: np.ndarray, first: int, second: int) -> "Cross":
+        """Where pairs cover all of a level's rows but one, means could be subtracted to give that row's."""
         keys, counts = np.unique(_keys(matrix, first, second), return_counts=True)
-        return cls(first, second, keys[(counts > 1) & (keys >= 0)])
+        keys, counts = (each[(counts > 1) & (keys >= 0)] for each in (keys, counts))
+        for side, column in enumerate((first, second)):
+            codes, levels = matrix[:, column], np.divmod(keys, 2**24)[side]
+            rows = np.bincount(codes[codes >= 0].astype(int))
+            exposed = np.flatnonzero((rows - np.bincount(levels, counts, len(rows)) == 1)[levels])
+            exposed = exposed[np.argsort(counts[exposed], kind="stable")]
+            rarest = exposed[np.unique(levels[exposed], return_index=True)[1]]
+            keys, counts = np.delete(keys, rarest), np.delete(counts, rarest)
+        return cls(first, second, keys)
 
     def codes(self, matrix: np.ndarray) -> np.ndarray:
         keys = _keys(matrix, self.first, self.second)

@@ -28,7 +28,7 @@ class TrainingRows(Protocol):
         """Some rows' (features, rows), unscaled, and their (rows, signals) standardised targets."""
 
     def best_outputs(self, rows: np.ndarray) -> np.ndarray:
-        """For these rows of the sample."""
+        """For these rows of the sample; nearer the constant's if they have little weight."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from downslope.tabular.features.encoding import Array
 TABLE_SIZES = (16_381, 65_521, 262_139)  # primes
 MOST_COLUMNS, MOST_BINS = 8, 12  # in one cross, and of one number
 CELLS_PER_ROW = (0.003, 1.0)  # of the coarsest cross and the finest
-ENTRIES_PER_ROW = 30
+ENTRIES_PER_ROW = 15
+BLOCK = 2_048  # rows
 STRIDE = 40_503  # between the crosses' first cells
 
 
@@ -27,20 +28,37 @@ class Crosses(Family):
         # Whole numbers of 11 bits' precision, whose sums are exact on any device.
         multipliers = np.where(used, 2 ** rng.uniform(10, 15.9, used.shape), 0).astype(np.float16)
         table, bias = np.zeros((outputs, size), "f4"), data.start_outputs[:, None].astype("f4")
-        return {"multipliers": multipliers, "table": table, "bias": bias}
+        kept = _shared_cells(multipliers, size, data)
+        return {"multipliers": multipliers, "kept": kept, "table": table, "bias": bias}
 
     def forward(self, weights: Weights, features: Array, dropout: Dropout | None = None) -> Array:
         xp, table = features.__array_namespace__(), weights["table"]
-        sums = xp.astype(weights["multipliers"], xp.float32) @ xp.astype(features > 0, xp.float32)
-        *members, count, rows = sums.shape
-        cells = xp.astype(sums, xp.int32) + STRIDE * xp.arange(count, dtype=xp.int32)[:, None]
+        cells = _cells(weights["multipliers"], features)
+        *members, count, rows = cells.shape
         found = xp.take_along_axis(table, cells.reshape(*members, 1, count * rows) % table.shape[-1], axis=-1)
         found = xp.astype(found, xp.float32).reshape(*table.shape[:-1], count, rows)
         found = dropout(found, 0) if dropout else found
         return xp.ones(count, dtype=xp.float32) @ found + weights["bias"]  # quicker than a sum
 
     def trimmed(self, weights: Weights, candidate: Candidate) -> Weights:
-        return weights | {"table": weights["table"].astype(np.float16)}
+        kept = {name: weights[name] for name in ("multipliers", "bias")}
+        return kept | {"table": (weights["table"] * weights["kept"]).astype(np.float16)}
+
+
+def _cells(multipliers: Array, features: Array) -> Array:
+    """(..., crosses, rows), before they are hashed."""
+    xp = features.__array_namespace__()
+    sums = xp.astype(multipliers, xp.float32) @ xp.astype(features > 0, xp.float32)
+    return xp.astype(sums, xp.int32) + STRIDE * xp.arange(sums.shape[-2], dtype=xp.int32)[:, None]
+
+
+def _shared_cells(multipliers: np.ndarray, size: int, data: TrainingRows) -> np.ndarray:
+    """(1, size) the entries that two training rows share in some cross. Any other would betray its row."""
+    blocks = (np.ascontiguousarray(data.table[at : at + BLOCK].T) for at in range(0, len(data.table), BLOCK))
+    cells = np.sort(np.hstack([_cells(multipliers, data.encoding.features(each)) for each in blocks]))
+    kept = np.zeros((1, size), bool)
+    kept[0, cells[:, 1:][cells[:, 1:] == cells[:, :-1]] % size] = True
+    return kept
 
 
 def _draw_crosses(count: int, data: TrainingRows, rng: np.random.Generator) -> np.ndarray:
@@ -75,7 +93,7 @@ def _spread(cuts: np.ndarray, shares: np.ndarray, bins: float, rng: np.random.Ge
 USUAL = Recipe(
     (128,), 0.003, 0, bins=24, length=2.5, dropout=0.3, family="crosses", least_steps=64, batch_size=256
 )
-LARGE = USUAL._replace(hidden=(256,), learning_rate=0.002, length=2.5)
+LARGE = USUAL._replace(hidden=(256,), learning_rate=0.002)
 CROSSES = Crosses(
     "crosses",
     "a lookup table of combinations of columns",
@@ -85,6 +103,6 @@ CROSSES = Crosses(
         "best": (USUAL, LARGE),
     },
     spec=FeatureSpec(most_ramps=416, pairs=True),
-    fixed=("multipliers",),
+    fixed=("multipliers", "kept"),
     most_outputs=10,
 )

@@ -122,7 +122,7 @@ RECTIFIED = MLP(
         "normal": (COARSE,),
         "best": (COARSE, COARSE._replace(hidden=(128, 128), learning_rate=0.008, length=40, dropout=0.25)),
     },
-    spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1.5, component_gain=0.7),
+    spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1.5),
     column_dropout=1 / 3,
     activation=relu,
 )

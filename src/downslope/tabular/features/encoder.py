@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from downslope.tabular.features.collinear import MOST_COMPONENTS, collinear, whitening
 from downslope.tabular.features.encoding import (
     LARGEST,
     Basis,
@@ -16,11 +17,12 @@ from downslope.tabular.features.encoding import (
 from downslope.tabular.features.levels import cross_fitted, level_means
 from downslope.tabular.features.pairs import telling_pairs
 from downslope.tabular.features.placement import MOST_LEVELS, Ramps, bin_ramps, component_ramps, plain_ramps
-from downslope.tabular.features.scaling import faint_directions, robust_scaling, standard_signal
+from downslope.tabular.features.scaling import evidence, robust_scaling, standard_signal
 from downslope.tabular.features.screening import Screen, screen
 
 SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 4_000_000  # enough to place quantiles
-WHITENED_ROWS = 4_000
+WHITENED_ROWS = 2_000
+COMPONENT_GAIN = 0.6  # beside the columns that they come from
 SOFTNESS = 1 / 3
 MARKS_OF_LARGE, FEWEST_MARKS = 144, 16  # of levels, for all large categories together and for each
 MOST_VARIANCE = 100.0  # of all features together
@@ -34,9 +36,8 @@ class FeatureSpec(NamedTuple):
     most_ramps: int = 10**9  # in the bins of all columns
     linear: bool = False  # leave outliers as they are, and screen nothing
     strict: bool = False  # of a wide table's numbers, keep only those with a clear effect
-    pairs: bool = False
+    pairs: bool = False  # and the components of a few collinear columns
     number_gain: float = 3.0  # the standard deviation at which a plain number enters
-    component_gain: float = 0.0  # and a whitened component
 
 
 class FeatureScaling(NamedTuple):
@@ -95,9 +96,10 @@ class Encoder:
         sample = np.random.default_rng(0).permutation(len(train))[:size]
         wide = np.concatenate([raw[train[sample]].T, self.cross_fitted[:, sample]])
         is_number = np.r_[levels == 0, np.ones(len(self.cross_fitted), bool)]
-        screened = screen(wide, is_number, signal[sample])
+        pulls = evidence(signal[sample], weights[sample])
+        screened = screen(wide, is_number, pulls)
         ranked = np.argsort(-screened.gains[: len(levels) - crosses], kind="stable")
-        self.pairs = telling_pairs(wide, levels, signal[sample], ranked if with_pairs else ranked[:0])
+        self.pairs = telling_pairs(wide, levels, pulls, ranked if with_pairs else ranked[:0])
 
         self.sample, passed = (
             np.concatenate([wide, combined(wide, self.pairs)]),
@@ -109,20 +111,27 @@ class Encoder:
         self.centre, self.inverse_scale = robust_scaling(self.ordered)
         self.centre[~self.is_number], self.inverse_scale[~self.is_number] = 0, 1
         self.softness = np.float32(SOFTNESS) * self.is_number[:, None]
+        self.collinear = collinear(self._standard_sample(), self.is_number & ~self.is_pair)
+        # So many would drown their own components, which bending them would blur.
+        self.replaced = self.collinear & (self.collinear.sum() > MOST_COMPONENTS)
+        self.softness[self.replaced] = 0
 
     def fit(self, spec: FeatureSpec) -> Encoded:
         (gains, clear, binned), softness = self.screened, self.softness * (not spec.linear)
         standard, ramps = self._unbinned(softness) if spec.linear else self._softened
         ramps = ramps.louder(np.where(ramps.slope == 1 / LARGEST, spec.number_gain, 1))
+        binned = binned & ~self.replaced
         if spec.bins:
             bins = min(spec.bins, max(spec.most_ramps // max(binned.sum(), 1), 4))
             ramps = Ramps.joined(ramps, bin_ramps(standard, np.flatnonzero(binned), bins))
         source, used = ramps.source.astype(int), (clear | (not spec.strict)) & (~self.is_pair | spec.pairs)
+        used &= ~self.replaced | spec.linear
         ramps = ramps.louder(1 if spec.linear else gains[source]).only(used[source])
         whitening = np.zeros((0, len(standard)), "f4")
-        if spec.component_gain:
+        if not spec.linear and (spec.pairs or self.replaced.any()):
             whitening, components = self._components
-            ramps = Ramps.joined(ramps, components.louder(spec.component_gain))
+            gain = spec.number_gain * (1 if self.replaced.any() else COMPONENT_GAIN)
+            ramps = Ramps.joined(ramps, components.louder(gain))
         basis, scaling = _scaled(ramps)
         scales = self.centre, self.inverse_scale, softness
         encoding = Encoding(self.large, tuple(self.means), self.pairs, *scales, whitening, basis)
@@ -138,13 +147,12 @@ class Encoder:
 
     @cached_property
     def _components(self) -> tuple[np.ndarray, Ramps]:
-        standard = standardised(
-            self.sample[:, :WHITENED_ROWS], self.centre, self.inverse_scale, self.softness
-        )
-        whitening = faint_directions(standard, self.is_number & self.screened.clear)
-        return whitening, component_ramps(
-            with_components(standard, whitening)[len(standard) :], len(standard)
-        )
+        standard = self._standard_sample()
+        matrix = whitening(standard, self.collinear)
+        return matrix, component_ramps(with_components(standard, matrix)[len(standard) :], len(standard))
+
+    def _standard_sample(self) -> np.ndarray:
+        return standardised(self.sample[:, :WHITENED_ROWS], self.centre, self.inverse_scale, self.softness)
 
 
 def _scaled(ramps: Ramps) -> tuple[Basis, FeatureScaling]:

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from downslope.tabular.features.encoding import LARGEST
 from downslope.tabular.features.levels import MOST_SIGNALS
-
-MOST_WHITENED = 128
 
 
 def mean_and_scale(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -19,25 +16,17 @@ def standard_signal(signal: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (signal[:, :MOST_SIGNALS] - centre) / scale
 
 
+def evidence(signal: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's pull on a weighted fit, standardised. With it, tests that count rows alike heed weights."""
+    pulls = standard_signal(signal, weights) * weights[:, None]
+    return standard_signal(pulls, np.ones(len(pulls)))
+
+
 def robust_scaling(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Median and inverse interquartile range; a column that is mostly one value uses its spread instead."""
     present = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True), 1)
     places = np.rint((present - 1) * np.array([0.25, 0.5, 0.75])).astype(int)
     lower, median, upper = np.nan_to_num(np.take_along_axis(ordered, places, axis=1)).T[..., None]
-    spread = np.sqrt(np.nansum((ordered - median) ** 2, axis=1, keepdims=True) / present)
+    spread = np.sqrt(np.nansum((ordered - median).clip(-1e150, 1e150) ** 2, axis=1, keepdims=True) / present)
     scale = np.where(upper > lower, np.maximum(upper - lower, spread / 1e3), spread)
     return median, np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-
-
-def faint_directions(standard: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """(components, columns): where the numbers hardly vary, whitened. Descent is slow to look there."""
-    standard = np.where(standard < LARGEST, standard, 0)
-    spreads = standard.std(axis=1)
-    kept = np.flatnonzero(usable & (spreads > 1e-6))[:MOST_WHITENED]
-    if len(kept) < 2:
-        return np.zeros((0, len(standard)), "f4")
-    variances, axes = np.linalg.eigh(np.corrcoef(standard[kept]))
-    faint = (variances > 1e-6) & (variances < 0.5)
-    whitening = np.zeros((faint.sum(), len(standard)), "f4")
-    whitening[:, kept] = (axes / np.sqrt(variances + 1e-3)).T[faint] / spreads[kept]
-    return whitening
