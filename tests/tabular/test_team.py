@@ -15,9 +15,10 @@ from downslope.tabular.data.dataset import Roles
 from downslope.tabular.data.inputs import Cross
 from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import TableShape
+from downslope.tabular.features.additive import additive_residuals
 from downslope.tabular.features.collinear import collinear, whitening
 from downslope.tabular.features.encoding import combined
-from downslope.tabular.features.pairs import additive_residuals, telling_pairs
+from downslope.tabular.features.pairs import telling_pairs
 from downslope.tabular.options import TEAM_EFFORTS, Options
 from downslope.tabular.splits.folds import split
 from downslope.tabular.trainer import TableTrainer

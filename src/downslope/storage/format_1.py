@@ -67,6 +67,7 @@ def _network(old: Document, tensors: Tensors) -> Document:
     *members, columns, _ = tensors[encoding["centre"]].shape
     encoding |= {
         "pairs": np.zeros((*members, 0, 3), int),
+        "logged": np.zeros((*members, columns, 1), bool),
         "whitening": np.zeros((*members, 0, columns), "f4"),
     }
     return {

@@ -15,10 +15,9 @@ from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import Candidate, TableShape
 from downslope.tabular.families.linear import BASELINE
 from downslope.tabular.families.mlp import BALANCED, PLAIN_RECIPES, THRIFTY
-from downslope.tabular.features.pairs import MOST_COLUMNS, SAMPLE_ROWS, additive_residuals
+from downslope.tabular.features.additive import SAMPLE_ROWS, additive_residuals
 from downslope.tabular.features.placement import MOST_LEVELS
 from downslope.tabular.features.scaling import evidence
-from downslope.tabular.features.screening import screen
 from downslope.tabular.options import Options
 
 LONE_FOLD_RESTARTS = 4  # so that there is still an average
@@ -65,8 +64,7 @@ def _explained(dataset: Dataset, train: np.ndarray) -> float:
     rows = np.random.default_rng(0).permutation(train)[:SAMPLE_ROWS]
     columns, levels = dataset.raw[rows].T, dataset.inputs.raw_levels
     signal = evidence(dataset.signal[rows], dataset.weights[rows])
-    telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
-    residuals = additive_residuals(columns[telling], levels[telling], signal)
+    residuals = additive_residuals(columns, levels, signal)
     left = min(float(np.mean(residuals**2) / (np.mean(signal**2) or 1)), 1)
     # Among many classes, a sum of curves fits each one's indicator badly even where they are far apart.
     return round(1 - left ** max(signal.shape[1] / 2, 1), 1)

@@ -14,7 +14,7 @@ from downslope.tabular.features.encoding import (
     standardised,
     with_components,
 )
-from downslope.tabular.features.levels import cross_fitted, level_means
+from downslope.tabular.features.levels import PRIOR_ROWS, cross_fitted, level_means, level_signals
 from downslope.tabular.features.pairs import telling_pairs
 from downslope.tabular.features.placement import MOST_LEVELS, Ramps, bin_ramps, component_ramps, plain_ramps
 from downslope.tabular.features.scaling import evidence, robust_scaling, standard_signal
@@ -24,6 +24,7 @@ SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 4_000_000  # enough to place quantiles
 WHITENED_ROWS = 2_000
 COMPONENT_GAIN = 0.6  # beside the columns that they come from
 SOFTNESS = 1 / 3
+LONG_TAIL = 10  # interquartile ranges from the median, for one row in two hundred
 MARKS_OF_LARGE, FEWEST_MARKS = 144, 16  # of levels, for all large categories together and for each
 MOST_VARIANCE = 100.0  # of all features together
 BLOCK_CELLS = 2**20
@@ -86,10 +87,13 @@ class Encoder:
         self.marks[is_cross] = 0
         self.large = tuple(np.flatnonzero(levels > MOST_LEVELS).tolist())
         self.means, unbiased = [], [np.zeros((0, len(train)), "f4")]
+        signals = level_signals(raw, train, levels[~is_cross], signal)
         for column in self.large:
-            codes, kept = raw[train, column], slice(-1 if is_cross[column] else None)  # a cross gets no count
-            self.means.append(level_means(codes, signal, weights, levels[column])[kept])
-            unbiased.append(cross_fitted(codes, signal, weights, levels[column], units)[kept])
+            values, prior = signals.get(column, (signal, PRIOR_ROWS))
+            arguments = raw[train, column], values, weights, levels[column], prior
+            kept = slice(-1 if is_cross[column] else None)  # a cross gets no count
+            self.means.append(level_means(*arguments)[kept])
+            unbiased.append(cross_fitted(*arguments, units)[kept])
         self.cross_fitted = np.concatenate(unbiased)
 
         size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(levels), 1000))
@@ -111,14 +115,18 @@ class Encoder:
         self.centre, self.inverse_scale = robust_scaling(self.ordered)
         self.centre[~self.is_number], self.inverse_scale[~self.is_number] = 0, 1
         self.softness = np.float32(SOFTNESS) * self.is_number[:, None]
+        self.logged = np.zeros_like(self.softness, bool)
+        sizes = np.abs((self.sample - self.centre) * self.inverse_scale)
+        self.logged[self.is_number, 0] = np.mean(sizes[self.is_number] > LONG_TAIL, axis=1) > 0.005
         self.collinear = collinear(self._standard_sample(), self.is_number & ~self.is_pair)
         # So many would drown their own components, which bending them would blur.
         self.replaced = self.collinear & (self.collinear.sum() > MOST_COMPONENTS)
-        self.softness[self.replaced] = 0
+        self.softness[self.replaced], self.logged[self.replaced] = 0, False
 
     def fit(self, spec: FeatureSpec) -> Encoded:
         (gains, clear, binned), softness = self.screened, self.softness * (not spec.linear)
-        standard, ramps = self._unbinned(softness) if spec.linear else self._softened
+        logged = self.logged & (not spec.linear)
+        standard, ramps = self._unbinned(softness, logged) if spec.linear else self._softened
         ramps = ramps.louder(np.where(ramps.slope == 1 / LARGEST, spec.number_gain, 1))
         binned = binned & ~self.replaced
         if spec.bins:
@@ -134,16 +142,16 @@ class Encoder:
             ramps = Ramps.joined(ramps, components.louder(gain))
         basis, scaling = _scaled(ramps)
         scales = self.centre, self.inverse_scale, softness
-        encoding = Encoding(self.large, tuple(self.means), self.pairs, *scales, whitening, basis)
+        encoding = Encoding(self.large, tuple(self.means), self.pairs, *scales, whitening, basis, logged)
         return Encoded(encoding, scaling, self.cross_fitted)
 
-    def _unbinned(self, softness: np.ndarray) -> tuple[np.ndarray, Ramps]:
-        standard = standardised(self.ordered, self.centre, self.inverse_scale, softness)
+    def _unbinned(self, softness: np.ndarray, logged: np.ndarray) -> tuple[np.ndarray, Ramps]:
+        standard = standardised(self.ordered, self.centre, self.inverse_scale, softness, logged)
         return standard, plain_ramps(standard, self.is_number, self.marks)
 
     @cached_property
     def _softened(self) -> tuple[np.ndarray, Ramps]:
-        return self._unbinned(self.softness)
+        return self._unbinned(self.softness, self.logged)
 
     @cached_property
     def _components(self) -> tuple[np.ndarray, Ramps]:
@@ -152,7 +160,9 @@ class Encoder:
         return matrix, component_ramps(with_components(standard, matrix)[len(standard) :], len(standard))
 
     def _standard_sample(self) -> np.ndarray:
-        return standardised(self.sample[:, :WHITENED_ROWS], self.centre, self.inverse_scale, self.softness)
+        return standardised(
+            self.sample[:, :WHITENED_ROWS], self.centre, self.inverse_scale, self.softness, self.logged
+        )
 
 
 def _scaled(ramps: Ramps) -> tuple[Basis, FeatureScaling]:

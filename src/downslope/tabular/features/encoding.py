@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from downslope.tabular.features.levels import look_up
-
 BLANK = 1e12  # stands for a blank once standardised, beyond every ramp's limit
 LARGEST = 1e6  # of any real standardised value
 
@@ -56,6 +54,7 @@ class Encoding:
     softness: np.ndarray  # z becomes z / sqrt(1 + (softness * z)^2), which tames outliers
     whitening: np.ndarray  # (..., components, columns)
     basis: Basis
+    logged: np.ndarray  # (..., columns, 1) these have a long tail, and take arcsinh(z) instead
 
     def encode(self, raw: np.ndarray) -> np.ndarray:
         """(rows, raw columns) -> (..., features, rows)."""
@@ -71,7 +70,7 @@ class Encoding:
             )
             columns = np.concatenate(list(parts), axis=-2)
         return with_components(
-            standardised(columns, self.centre, self.inverse_scale, self.softness), self.whitening
+            standardised(columns, self.centre, self.inverse_scale, self.softness, self.logged), self.whitening
         )
 
     def features(self, standard: np.ndarray) -> np.ndarray:
@@ -84,6 +83,11 @@ class Encoding:
         cut = standard.max(axis=-1, initial=-np.inf)[index] > basis.limit[..., 0]
         features[cut] = cut_off(features[cut], picked[cut], basis.limit[cut], basis.rest[cut])
         return features
+
+
+def look_up(means: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """(..., outputs, rows) from means of (..., outputs, levels + 1)."""
+    return means[..., np.where(codes >= 0, codes, -1).astype(int)]
 
 
 def slopes(basis: Basis, picked: Array) -> Array:
@@ -114,10 +118,12 @@ def with_components(standard: np.ndarray, whitening: np.ndarray) -> np.ndarray:
 
 
 def standardised(
-    wide: np.ndarray, centre: np.ndarray, inverse_scale: np.ndarray, softness: np.ndarray
+    wide: np.ndarray, centre: np.ndarray, inverse_scale: np.ndarray, softness: np.ndarray, logged: np.ndarray
 ) -> np.ndarray:
     """Centring is done in float64, since a timestamp does not fit in float32."""
     z = ((wide - centre) * inverse_scale).clip(-LARGEST, LARGEST).astype(np.float32, order="C")
+    tails = np.arcsinh(z[logged[..., 0]])
     z /= np.sqrt(1 + (softness * z) ** 2)
+    z[logged[..., 0]] = tails
     z[np.isnan(z)] = BLANK
     return z

@@ -2,37 +2,98 @@
 
 import numpy as np
 
-MOST_SIGNALS = 8  # of the targets or classes, this many get a column
+from downslope.tabular.features.additive import SAMPLE_ROWS, design, ridge_map
+from downslope.tabular.features.encoding import look_up
+from downslope.tabular.features.placement import MOST_LEVELS
+from downslope.tabular.features.screening import f_statistic
+
 PRIOR_ROWS = 3.0  # a level's mean is shrunk as if it also had this many average rows
 INNER_FOLDS = 8
+SWEEPS = 5
+ROWS_PER_EFFECT = 2.5  # with fewer, several categories' effects cannot be told apart
+CLEANER = 0.6  # of the variance within levels may remain
+MOST_ADJUSTING, ADJUSTING_CELLS = 24, 500_000  # of the other columns
 
 
-def level_means(codes: np.ndarray, signal: np.ndarray, weights: np.ndarray, levels: int) -> np.ndarray:
+def level_means(
+    codes: np.ndarray, signal: np.ndarray, weights: np.ndarray, levels: int, prior: float
+) -> np.ndarray:
     """(signals + 1, levels + 1) shrunken means of a centred signal, then log counts. Unseen is last."""
     seen = codes >= 0
     codes, weights = codes[seen].astype(int), weights[seen]
     totals = [np.bincount(codes, weights * column, levels + 1) for column in signal[seen].T]
-    counts, means = (
-        np.bincount(codes, minlength=levels + 1),
-        totals / (np.bincount(codes, weights, levels + 1) + PRIOR_ROWS),
-    )
+    means = totals / (np.bincount(codes, weights, levels + 1) + prior)
+    counts = np.bincount(codes, minlength=levels + 1)
     return (np.vstack([means, np.log1p(counts)]) * (counts > 1)).astype(
         "f4"
-    )  # or a mean would be one row's target
-
-
-def look_up(means: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """(..., outputs, rows) from means of (..., outputs, levels + 1)."""
-    return means[..., np.where(codes >= 0, codes, -1).astype(int)]
+    )  # or one row's target would show
 
 
 def cross_fitted(
-    codes: np.ndarray, signal: np.ndarray, weights: np.ndarray, levels: int, units: np.ndarray
+    codes: np.ndarray,
+    signal: np.ndarray,
+    weights: np.ndarray,
+    levels: int,
+    prior: float,
+    units: np.ndarray,
 ) -> np.ndarray:
     """(outputs, rows) level means for training rows, none of which saw its own unit's target."""
     inner = np.random.default_rng(0).permutation(units.max() + 1)[units] % INNER_FOLDS
     values = np.zeros((signal.shape[1] + 1, len(signal)), "f4")
     for fold in range(INNER_FOLDS):
         own = inner == fold
-        values[:, own] = look_up(level_means(codes[~own], signal[~own], weights[~own], levels), codes[own])
+        means = level_means(codes[~own], signal[~own], weights[~own], levels, prior)
+        values[:, own] = look_up(means, codes[own])
     return values
+
+
+def level_signals(
+    raw: np.ndarray, train: np.ndarray, levels: np.ndarray, signal: np.ndarray
+) -> dict[int, tuple[np.ndarray, float]]:
+    """A cleaner signal, and its prior, for large categories whose plain means other columns would blur."""
+    large, others = np.flatnonzero(levels > MOST_LEVELS), np.flatnonzero(levels <= MOST_LEVELS)
+    if signal.shape[1] > 1 or not 0 < levels[large].sum() < len(train) / ROWS_PER_EFFECT:
+        return {}
+    some = slice(None, None, len(train) // SAMPLE_ROWS + 1)
+    telling = np.argsort([-f_statistic(raw[train[some], each], signal[some]) for each in others])
+    others = others[telling[: np.clip(ADJUSTING_CELLS // len(train), 4, MOST_ADJUSTING)]]
+    categories, plain = np.nan_to_num(raw[np.ix_(train, large)].T, nan=-1), signal[:, 0]
+    parts = _own_parts(categories, raw[np.ix_(train, others)].T, levels[others], plain)
+    return {
+        int(column): (part[:, None], _prior_rows(codes, part))
+        for column, codes, part in zip(large, categories, parts, strict=True)
+        if _within(codes, part) < CLEANER * _within(codes, plain)
+    }
+
+
+def _own_parts(
+    categories: np.ndarray, others: np.ndarray, levels: np.ndarray, signal: np.ndarray
+) -> np.ndarray:
+    """(categories, rows): what is left of a signal for each category, once all else has had its say."""
+    terms = design(others, levels, signal[:, None])
+    solve, effects = ridge_map(terms, penalty=1), np.zeros(categories.shape)
+    codes = [np.unique(each, return_inverse=True)[1] for each in categories]
+    for _ in range(SWEEPS):
+        left = signal - effects.sum(axis=0)
+        left -= (solve @ left.astype("f4")) @ terms
+        for own, effect in zip(codes, effects, strict=True):
+            part = left + effect
+            effect[:] = (np.bincount(own, part) / (np.bincount(own) + _prior_rows(own, part)))[own]
+            left = part - effect
+    return left + effects
+
+
+def level_share(codes: np.ndarray, values: np.ndarray) -> float:
+    """The share of the values' variance that lies between levels (the intraclass correlation)."""
+    return 1 - _within(codes, values) / float(values.var()) if values.var() else 0.0
+
+
+def _within(codes: np.ndarray, values: np.ndarray) -> float:
+    _, own, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    squares = np.sum((values - (np.bincount(own, values) / sizes)[own]) ** 2)
+    return float(squares / (len(values) - len(sizes)) if len(values) > len(sizes) else values.var())
+
+
+def _prior_rows(codes: np.ndarray, values: np.ndarray) -> float:
+    """The shrinkage that suits these values: little where levels differ far more than their rows do."""
+    return float(1 / np.clip(level_share(codes, values), 0.02, 0.99) - 1)

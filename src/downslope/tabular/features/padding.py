@@ -35,6 +35,7 @@ def of_one_shape(folds: Sequence[Encoded], step: int) -> list[Encoded]:
             centre=pad(old.centre, columns),
             inverse_scale=pad(old.inverse_scale, columns),
             softness=pad(old.softness, columns),
+            logged=pad(old.logged, columns),
             whitening=pad(pad(old.whitening.T, columns).T, components),
             basis=Basis(*map(pad, old.basis._replace(source=source))),
         )

@@ -1,41 +1,14 @@
 """Differences, ratios, sums and products of two columns, which a network is slow to find in their bins."""
 
-from typing import Any
-
 import numpy as np
 
+from downslope.tabular.features.additive import MOST_COLUMNS, SAMPLE_ROWS, additive_residuals, ranks
 from downslope.tabular.features.encoding import OPERATIONS, combined
 
 MOST_PAIRS = 16
 MOST_TRIED = 400  # pairs of columns, the most correlated first
-MOST_COLUMNS = 96
-SAMPLE_ROWS = 3_000
 SLICES = 12
 CHANCE = 32.0  # a chi-square over that many slices passes this about once in a thousand
-HINGES, LEVELS, PENALTY = 6, 8, 10.0  # of the additive model
-
-
-def additive_residuals(columns: np.ndarray, levels: np.ndarray, signal: np.ndarray) -> np.ndarray:
-    """What a sum of one curve for each of (columns, rows) leaves of the signal, leaving one out."""
-    features: list[Any] = [np.ones((1, len(signal)))]
-    for values, count, ranks in zip(columns, levels, _ranks(columns), strict=True):
-        if count:
-            codes, own, sizes = np.unique(values, return_inverse=True, return_counts=True)
-            features.append(values == codes[np.argsort(-sizes)[:LEVELS], None])
-            if len(codes) > LEVELS:  # the mean of a level's other rows
-                features.append(
-                    [(np.bincount(own, each)[own] - each) / (sizes[own] + 2) for each in signal.T[:2]]
-                )
-        else:
-            features += [np.clip(ranks * HINGES - np.arange(HINGES)[:, None], 0, 1), np.isnan(values)[None]]
-    design = np.concatenate(features, dtype=np.float32)
-    design = design[design.any(axis=1)]
-    design[1:] -= design[1:].mean(axis=1, keepdims=True)
-    hat = (
-        np.linalg.inv((design @ design.T).astype(float) + PENALTY * np.eye(len(design))).astype("f4") @ design
-    )
-    leverage = np.einsum("ij,ij->j", hat, design)
-    return (signal - design.T @ (hat @ signal)) / np.maximum(1 - leverage, 0.05)[:, None]
 
 
 def telling_pairs(
@@ -50,7 +23,7 @@ def telling_pairs(
     if len(numbers) < 2:
         return np.zeros((0, 3), int)
     first, second = np.triu_indices(len(numbers), 1)
-    closest = np.argsort(-np.abs(np.corrcoef(_ranks(columns[numbers]))[first, second]), kind="stable")[
+    closest = np.argsort(-np.abs(np.corrcoef(ranks(columns[numbers]))[first, second]), kind="stable")[
         :MOST_TRIED
     ]
     tried = np.array(
@@ -75,12 +48,6 @@ def telling_pairs(
         shortlist.remove(best)
         chosen.append(best)
     return np.column_stack([kept[tried[chosen, :2]], tried[chosen, 2]])
-
-
-def _ranks(columns: np.ndarray) -> np.ndarray:
-    """From 0 to 1. Ties share one, and a blank is in the middle."""
-    ranks = np.array([np.sort(each).searchsorted(each) for each in columns]) / columns.shape[1]
-    return np.where(np.isnan(columns), 0.5, ranks)
 
 
 def _slices(values: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from downslope.tabular.features.levels import MOST_SIGNALS
+MOST_SIGNALS = 8  # of the targets or classes, this many guide the features
 
 
 def mean_and_scale(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

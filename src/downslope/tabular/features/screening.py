@@ -26,7 +26,7 @@ def screen(wide: np.ndarray, is_number: np.ndarray, signal: np.ndarray) -> Scree
     numbers = np.flatnonzero(is_number)
     verdict = Screen(np.ones(len(wide)), np.ones(len(wide), bool), is_number.copy())
     if len(numbers) > WIDE:
-        evidence = np.array([_f_statistic(wide[column], signal) for column in numbers])
+        evidence = np.array([f_statistic(wide[column], signal) for column in numbers])
         least = np.sqrt(IDLE_VARIANCE / len(numbers))
         verdict.gains[numbers] = np.maximum(1 - CHANCE / np.maximum(evidence, CHANCE), least)
         verdict.clear[numbers] = evidence > CLEAR
@@ -34,7 +34,7 @@ def screen(wide: np.ndarray, is_number: np.ndarray, signal: np.ndarray) -> Scree
     return verdict
 
 
-def _f_statistic(column: np.ndarray, signal: np.ndarray) -> float:
+def f_statistic(column: np.ndarray, signal: np.ndarray) -> float:
     """How much the signal's mean differs between slices of the column; about 1 by chance."""
     slices = np.array_split(signal[np.argsort(column, kind="stable")], min(SLICES, len(column)))
     return sum(len(rows) * np.mean(rows.mean(axis=0) ** 2) for rows in slices) / (SLICES - 1)

@@ -12,7 +12,7 @@ from downslope.reading import Column
 from downslope.summaries import Confusion
 from downslope.tabular.data.inputs import checked_weights
 from downslope.tabular.features.encoding import Array
-from downslope.tabular.features.levels import MOST_SIGNALS
+from downslope.tabular.features.scaling import MOST_SIGNALS
 from downslope.tabular.objectives.association import sorts_labels
 from downslope.tabular.objectives.base import Objective
 
