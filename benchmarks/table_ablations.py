@@ -22,7 +22,11 @@ def with_features(**changes):
 
 # Settings of the estimator, and a patch for an ingredient that has no setting.
 ABLATIONS = {
-    **{f"no {name}": ({}, without_family(name)) for name, each in FAMILIES.items() if each.recipes},
+    **{
+        f"no {name}": ({}, without_family(name))
+        for name, each in FAMILIES.items()
+        if "normal" in each.recipes
+    },
     "no pairs": ({}, with_features(pairs=False)),
     "no components": ({}, patch.object(collinear, "CORRELATION", 2)),
     "no crossed categories": ({}, patch.object(columns, "MOST_CROSSES", 0)),

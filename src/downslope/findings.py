@@ -5,7 +5,15 @@ from typing import Literal, get_args
 
 RunKind = Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_too_soon", "too_slow"]
 FileKind = Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"]
-TableKind = Literal["leak", "line_is_enough", "nothing_learned", "time_ordered", "worse_than_linear"]
+TableKind = Literal[
+    "absurd_cell",
+    "dependent_rows",
+    "leak",
+    "line_is_enough",
+    "nothing_learned",
+    "time_ordered",
+    "worse_than_linear",
+]
 LineKind = Literal["autocorrelated", "collinear", "curvature", "level_shift"]
 Kind = Literal[RunKind, FileKind, TableKind, LineKind, "interrupted", "time_limit", "rare_letters"]
 

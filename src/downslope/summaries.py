@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from downslope.ranking import Detection
+
 CELLS = 40  # the most across a chart
 ROWS_PER_GROUP, MOST_GROUPS = 25, 12
 MOST_CONFUSED = 10
@@ -41,12 +43,10 @@ class Misses:
     @classmethod
     def of(cls, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None = None) -> Self:
         misses, groups = actual - predicted, min(len(actual) // ROWS_PER_GROUP, MOST_GROUPS)
-        squared = np.average(misses**2, weights=weights)
-        variance = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
         parts = np.array_split(np.argsort(predicted), groups) if groups >= 3 else []
         return cls(
-            rmse=float(np.sqrt(squared)),
-            r_squared=float(1 - squared / variance) if variance else np.nan,
+            rmse=float(np.sqrt(np.average(misses**2, weights=weights))),
+            r_squared=r_squared(predicted, actual, weights),
             median=float(f"{np.median(np.abs(misses)):.3g}"),
             actual=Dots.of(predicted, actual),
             residuals=Dots.of(predicted, misses),
@@ -67,13 +67,19 @@ class Confusion:
     shown: np.ndarray  # the classes most often confused
     counts: np.ndarray  # of those: (actual, predicted)
     calibration: np.ndarray  # see the function
+    detection: Detection | None = None
 
     @classmethod
-    def of(cls, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> Self:
+    def of(
+        cls,
+        predicted: np.ndarray,
+        chosen: np.ndarray,
+        actual: np.ndarray,
+        weights: np.ndarray,
+        detection: Detection | None = None,
+    ) -> Self:
         classes, likeliest = predicted.shape[1], predicted.argmax(axis=1)
-        counts = np.bincount(actual.astype(int) * classes + likeliest, minlength=classes**2).reshape(
-            classes, -1
-        )
+        counts = np.bincount(actual.astype(int) * classes + chosen, minlength=classes**2).reshape(classes, -1)
         mistakes = counts - np.diag(np.diag(counts))
         usual = np.where(mistakes.any(axis=1), mistakes.argmax(axis=1), -1)
         shown = np.sort(
@@ -81,14 +87,22 @@ class Confusion:
         )
         event = np.ones_like(likeliest) if classes == 2 else likeliest
         return cls(
-            accuracy=float(np.average(likeliest == actual, weights=weights)),
+            accuracy=float(np.average(chosen == actual, weights=weights)),
             commonest=float(np.bincount(actual, weights).max() / weights.sum()),
             weighted=bool(np.ptp(weights)),
             tallies=np.array([counts.sum(axis=1), counts.sum(axis=0), np.diag(counts), usual]),
             shown=shown,
             counts=counts[np.ix_(shown, shown)],
             calibration=calibration(predicted[np.arange(len(event)), event], actual == event, weights),
+            detection=detection,
         )
+
+
+def r_squared(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> float:
+    variance = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
+    return (
+        float(1 - np.average((actual - predicted) ** 2, weights=weights) / variance) if variance else np.nan
+    )
 
 
 def calibration(stated: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,13 +1,23 @@
 """What every objective and every family must do, alone and together."""
 
 import ast
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.metrics import (
+    log_loss,
+    mean_absolute_error,
+    mean_pinball_loss,
+    mean_poisson_deviance,
+    mean_tweedie_deviance,
+    root_mean_squared_error,
+    root_mean_squared_log_error,
+)
 
 import downslope
 from downslope import storage
@@ -19,61 +29,80 @@ from downslope.tabular.families.candidate import TableShape
 from downslope.tabular.families.linear import BASELINE
 from downslope.tabular.families.mlp import BALANCED
 from downslope.tabular.fitted.ensemble import Ensemble, Network
-from downslope.tabular.objectives import OBJECTIVES
+from downslope.tabular.objectives import LOSSES
 from downslope.tabular.options import Options
 from downslope.tabular.splits.folds import split
 from downslope.tabular.trainer import TableTrainer
 
 RECIPES = {"linear": BASELINE, "mlp": BALANCED} | {
-    name: each.recipes["normal"][0] for name, each in FAMILIES.items() if each.recipes
+    name: each.recipes.get("normal", each.recipes["best"])[0]
+    for name, each in FAMILIES.items()
+    if each.recipes
 }
 # For each objective, how to make its target from a signal, and an independent score.
 TARGETS = {
-    "regression": (lambda signal: 1e3 + 50 * signal, root_mean_squared_error),
-    "classification": (lambda signal: np.digitize(signal, [-0.7, 0.7]), log_loss),
+    "squared": (lambda signal: 1e3 + 50 * signal, root_mean_squared_error),
+    "three classes": (lambda signal: np.digitize(signal, [-0.7, 0.7]), log_loss),
+    "two classes": (lambda signal: signal > 0.5, log_loss),
+    "flags": (lambda signal: np.c_[signal > 0, signal > 1], lambda y, p: log_loss(y.ravel(), p.ravel())),
+    "absolute": (lambda signal: 50 * signal, mean_absolute_error),
+    "quantile:0.9": (lambda signal: 50 * signal, partial(mean_pinball_loss, alpha=0.9)),
+    "log": (lambda signal: np.exp(signal).round(), root_mean_squared_log_error),
+    "poisson": (lambda signal: np.exp(signal).round(), mean_poisson_deviance),
+    "tweedie": (lambda signal: np.exp(signal).round(), partial(mean_tweedie_deviance, power=1.5)),
 }
-TWO_CLASSES = "classification", lambda signal: signal > 0.5
+CLASSES = "three classes", "two classes", "flags"
+# A family knows only its outputs, and an objective only their values, so the rest need not all meet.
+MEETINGS = [(name, family) for name in ("squared", *CLASSES[:2]) for family in FAMILIES]
+MEETINGS += [(name, family) for name in list(TARGETS)[3:] for family in ("linear", "neighbours")]
 
 
-@pytest.fixture(
-    scope="module",
-    params=[*((task, TARGETS[task][0]) for task in OBJECTIVES), TWO_CLASSES],
-    ids=lambda each: each[0],
-)
-def dataset(request):
-    (task, target_of), rng = request.param, np.random.default_rng(0)
+def dataset_for(name):
+    rng = np.random.default_rng(0)
     X = pd.DataFrame(
         {"x": rng.normal(size=600), "idle": rng.normal(size=600), "k": rng.choice(list("pqr"), 600)}
     )
-    y = target_of(X.x + (X.k == "p") + rng.normal(0, 0.2, 600))
-    return build_dataset(
-        X.mask(X.idle.to_numpy()[:, None] * [0, 1, 0] > 1), Roles(pd.DataFrame({"y": y}), task)
+    y = pd.DataFrame(np.asarray(TARGETS[name][0](X.x + (X.k == "p") + rng.normal(0, 0.2, 600)))).add_prefix(
+        "y"
     )
+    roles = Roles(y, "classification") if name in CLASSES else Roles(y, "regression", loss=name)
+    return build_dataset(X.mask(X.idle.to_numpy()[:, None] * [0, 1, 0] > 1), roles)
 
 
-def test_an_objective_agrees_with_itself_and_with_scikit_learn(dataset):
+def test_every_loss_is_tried():
+    assert {name.partition(":")[0] for name in TARGETS} == {*LOSSES, *CLASSES}
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_an_objective_agrees_with_itself_and_with_scikit_learn(name):
+    dataset = dataset_for(name)
     objective, actual, weights = dataset.objective, dataset.actual, dataset.weights
+    objective = replace(objective, limits=None) if name not in CLASSES else objective
     centre, scale = objective.scaling(actual, weights)
-    start = objective.best_outputs(objective.standardised(actual, centre, scale), weights)
+    standard = objective.standardised(actual, centre, scale)
+    start = objective.best_outputs(standard, weights)
     np.testing.assert_allclose(
-        objective.link((start * scale + centre)[:, None])[:, 0], objective.constant(actual, weights)
+        objective.link((start * scale + centre)[:, None])[:, 0],
+        objective.constant(actual, weights),
+        rtol=1e-6,
     )
 
-    outputs = start[:, None] + np.random.default_rng(0).normal(size=(len(start), len(actual)))
+    outputs = start[:, None] + np.random.default_rng(0).uniform(-1, 1, (len(start), len(actual)))
     predicted = objective.link(outputs * scale[:, None] + centre[:, None]).T
-    standard, losses = objective.standardised(actual, centre, scale), objective.losses(predicted, actual)
+    losses = objective.losses(predicted, actual)
     for library in (np, jnp):
-        np.testing.assert_allclose(
-            objective.loss(library.asarray(outputs), standard), losses, rtol=1e-3, atol=1e-5
-        )
-    assert objective.score(predicted, actual) == pytest.approx(TARGETS[objective.task][1](actual, predicted))
+        trained_on = np.asarray(objective.loss(library.asarray(outputs), library.asarray(standard)))
+        factor = 1 if name in ("squared", "log", *CLASSES) else losses.mean() / trained_on.mean()
+        np.testing.assert_allclose(trained_on * factor, losses, rtol=1e-3, atol=1e-5)
+    assert objective.score(predicted, actual) == pytest.approx(TARGETS[name][1](actual, predicted))
     np.testing.assert_allclose(objective.losses(*objective.narrowed(predicted, actual)), losses)
     np.testing.assert_allclose(objective.stopping_losses(predicted, actual)[0], losses)
     np.testing.assert_allclose(objective.calibrated(predicted, 1.0), predicted)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_every_family_learns_under_every_objective(dataset, family):
+@pytest.mark.parametrize(("name", "family"), MEETINGS)
+def test_families_learn_under_objectives(name, family):
+    dataset = dataset_for(name)
     objective, splits = dataset.objective, split(dataset, 2, Options().budget, seed=0)
     candidate = RECIPES[family].sized(TableShape(len(dataset), 2), {})
     assert candidate.family == family

@@ -12,7 +12,7 @@ from downslope.search.repeats import copies
 from downslope.search.trials import Job
 from downslope.tabular.data.builder import build_dataset
 from downslope.tabular.data.dataset import Roles
-from downslope.tabular.data.inputs import Cross
+from downslope.tabular.data.derived import Cross
 from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import TableShape
 from downslope.tabular.features.additive import additive_residuals

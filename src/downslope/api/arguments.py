@@ -11,10 +11,13 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from downslope.errors import InputError
-from downslope.reading import Column, find_column, to_matrix
+from downslope.reading import find_column
 from downslope.reading.schema.arrays import as_pandas
 from downslope.tabular.data.dataset import Roles
 from downslope.tabular.data.inputs import checked_weights
+
+EXPOSURE = "(exposure)"  # the name of one that was given beside X
+FAR, FEWEST_COMPARED = 3.0, 10
 
 
 def is_frame(X: Any) -> bool:
@@ -64,10 +67,61 @@ def validation_of(
         raise InputError(f"validation must be a pair (X, y), not {type(validation).__name__}.")
     frame, y = as_frame(validation[0], names), validation[1]
     if is_frame(y) and targets.shape[1] > 1:
-        y = to_matrix(y, [Column(name, "number") for name in targets])
+        given = as_pandas(y)
+        names_there = [str(name) for name in given.columns]
+        y = given.iloc[:, [names_there.index(find_column(names_there, name)) for name in targets]]
     if (given := as_targets(y, frame.columns)).shape[1] != targets.shape[1]:
         raise InputError(f"y has {targets.shape[1]} columns, but the validation y has {given.shape[1]}.")
     return frame, roles_of(frame, given, None, None, None)
+
+
+def with_exposure(
+    frame: pd.DataFrame, exposure: Any, name: str | None = None
+) -> tuple[pd.DataFrame, str | None]:
+    """The frame with a column that holds the exposure, and its name. `exposure` may name one already."""
+    names = [str(each) for each in frame.columns]
+    if exposure is None or isinstance(exposure, str):
+        return frame, exposure and find_column(names, exposure)
+    values = np.asarray(exposure, float)
+    values = np.full(len(frame), values) if values.ndim == 0 else column_or_1d(values)
+    check_consistent_length(frame, values)
+    if name is None:
+        holders = (each for at, each in enumerate(names) if np.array_equal(frame.iloc[:, at], values))
+        name = next(holders, EXPOSURE)
+    return frame.assign(**{name: values}), name
+
+
+def column_names(frame: pd.DataFrame, chosen: Any) -> tuple[str, ...]:
+    """From names or positions."""
+    names = [str(each) for each in frame.columns]
+    listed: list[Any] = [] if chosen is None else [chosen] if np.isscalar(chosen) else list(chosen)
+    if odd := [
+        each
+        for each in listed
+        if not isinstance(each, str) and (isinstance(each, bool | np.bool_) or each not in range(len(names)))
+    ]:
+        raise InputError(f"categorical takes the names or positions of columns, not {odd[0]!r}.")
+    return tuple(each if isinstance(each, str) else names[each] for each in listed)
+
+
+def check_scales(frame: pd.DataFrame, validation: pd.DataFrame) -> None:
+    """A Pipeline transforms the training rows, and hands on other arguments as they are."""
+    own, other = (each.select_dtypes("number") for each in (frame, validation))
+    shared = [
+        name
+        for name in own.columns.intersection(other.columns)
+        if own.columns.is_unique and not own[name].is_monotonic_increasing
+    ]
+    own, other = (each[shared].astype(float).quantile([0.1, 0.5, 0.9]).to_numpy() for each in (own, other))
+    spreads = np.sort([own[2] - own[0], other[2] - other[0]], axis=0)
+    unlike = (np.abs(own[1] - other[1]) > FAR * spreads[0]) | (spreads[1] > FAR * spreads[0])
+    judged = spreads[0] > 0
+    if len(validation) >= FEWEST_COMPARED and 2 * np.sum(unlike & judged) > np.sum(judged):
+        raise InputError(
+            "The validation rows are on another scale than the training rows in most numeric columns. "
+            'A Pipeline does not transform `validation`: build it with transform_input=["X_val"], and pass '
+            "X_val and y_val. Those are taken as they come."
+        )
 
 
 def quantities(y: Any, inputs: pd.Index, weights: Any = None) -> pd.DataFrame:
@@ -76,6 +130,9 @@ def quantities(y: Any, inputs: pd.Index, weights: Any = None) -> pd.DataFrame:
 
 
 def labels(y: Any, inputs: pd.Index, weights: Any = None) -> pd.DataFrame:
+    if (shape := _array(y).shape)[1:] and shape[1] > 1:
+        cells = as_pandas(y) if is_frame(y) else pd.DataFrame(np.asarray(y))
+        return cells.reset_index(drop=True).set_axis(_named(np.asarray(cells), y, inputs).columns, axis=1)
     # Among blanks, NumPy would turn whole numbers into floats, and NaN into the word "nan".
     keep_types = isinstance(y, list) or isinstance(getattr(y, "dtype", None), ExtensionDtype)
     values = column_or_1d(np.array(list(y), object) if keep_types else _array(y), warn=True)

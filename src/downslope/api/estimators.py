@@ -17,7 +17,18 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from downslope import storage
-from downslope.api.arguments import as_frame, is_frame, labels, quantities, roles_of, validation_of
+from downslope.api.arguments import (
+    EXPOSURE,
+    as_frame,
+    check_scales,
+    column_names,
+    is_frame,
+    labels,
+    quantities,
+    roles_of,
+    validation_of,
+    with_exposure,
+)
 from downslope.api.reportable import Reportable
 from downslope.api.results import cv_results
 from downslope.errors import DownslopeWarning, InputError
@@ -27,6 +38,7 @@ from downslope.tabular.data.builder import build_dataset
 from downslope.tabular.families.candidate import SETTINGS
 from downslope.tabular.fitted.record import KIND, FittedTable
 from downslope.tabular.grid import Grid
+from downslope.tabular.objectives import Flags
 from downslope.tabular.options import Options
 
 
@@ -48,6 +60,10 @@ class _Net(Reportable, BaseEstimator):
     effort : "fast", "normal" or "best"
     early_stopping : False keeps each network's last weights instead of its best
     recover : False stops a run that diverges instead of rolling it back
+    loss : for regressors, "squared", "absolute", "log", "poisson", "tweedie", or such as "quantile:0.9"
+    categorical : the names or positions of columns whose numbers are codes
+    positive : for classifiers, the class to look for; by default a rare one, or the second of two
+    threshold : the probability from which `predict` gives that class; by default it gives the likeliest
     class_weight : for classifiers, "balanced" or a weight for each label
     time_limit : seconds for the whole of `fit`
     checkpoint : a folder in which finished work is kept for a rerun
@@ -57,7 +73,10 @@ class _Net(Reportable, BaseEstimator):
 
     Attributes
     ----------
-    cv_score_ : RMSE or log loss, on rows that had no say in what they score
+    cv_score_ : RMSE, log loss or the chosen loss, on rows that had no say in what they score
+    scores_ : that and the other usual measures, on the same rows
+    target_scores_ : each target's own score, as a Series
+    familiar_score_ : where rows depend on each other, the score on those like the training rows; else None
     cv_results_, best_params_, best_index_ : as in GridSearchCV
     baselines_ : the constant and linear baselines' scores
     findings_, notes_ : what deserves attention, and what was left out
@@ -82,6 +101,10 @@ class _Net(Reportable, BaseEstimator):
     effort: str = "normal"
     early_stopping: bool = True
     recover: bool = True
+    loss: str | None = None
+    categorical: Any = None
+    positive: Any = None
+    threshold: float | None = None
     class_weight: Any = None
     time_limit: float | None = None
     checkpoint: PathLike | None = None
@@ -100,9 +123,15 @@ class _Net(Reportable, BaseEstimator):
         groups: Any = None,
         time: Any = None,
         validation: Any = None,
+        exposure: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
     ) -> Self:
         """Tune and train. Rows of one of `groups` are never split, and with `time` training always precedes
-        validation; each is values or a column's name. `validation=(X, y)` takes the place of the folds.
+        validation. Predictions are in proportion to any `exposure`. Each is values or a column's name.
+
+        `validation=(X, y)` takes the place of the folds. So do `X_val` and `y_val`, which a Pipeline
+        can transform.
 
         Ctrl-C raises KeyboardInterrupt as usual, and leaves the estimator fitted with what had finished.
         """
@@ -112,21 +141,34 @@ class _Net(Reportable, BaseEstimator):
         targets = self._targets(y, frame.columns, sample_weight)
         roles = roles_of(frame, targets, sample_weight, groups, time)
         held_out = pairs = None
+        frame, exposure = with_exposure(frame, exposure)
+        is_plain_pair = validation is not None
+        if X_val is not None or y_val is not None:
+            if is_plain_pair or X_val is None or y_val is None:
+                raise InputError("Give X_val and y_val together, or else validation.")
+            validation = X_val, y_val
         if validation is not None:
             if self.cv is not None:
                 raise InputError(
                     "Give either cv or validation: the validation rows take the place of the folds."
                 )
             held_out = validation_of(validation, frame.columns, targets, self._targets)
+            if is_plain_pair:
+                check_scales(frame, held_out[0])
         elif self.cv is not None and options.folds is None:
             # A splitter refuses blank targets. Those rows are left out afterwards, so a neighbour's will do.
             filled = targets.ffill().bfill().infer_objects().squeeze(axis=1)
             pairs = check_cv(self.cv).split(frame, filled, roles.group), len(frame)
-        dataset = build_dataset(
-            frame, replace(roles, task=self._task, class_weight=self.class_weight), held_out
-        )
-        for note in (note for note in dataset.notes if note.drops_rows):
-            warnings.warn(str(note), DownslopeWarning, stacklevel=2)
+        given = {name: getattr(self, name) for name in ("class_weight", "loss", "positive", "threshold")}
+        given |= {
+            "task": self._task,
+            "exposure": exposure,
+            "categorical": column_names(frame, self.categorical),
+        }
+        dataset = build_dataset(frame, replace(roles, **given), held_out)
+        slips = (finding for finding in dataset.findings if finding.kind == "absurd_cell")
+        for loss in (*(note for note in dataset.notes if note.drops_rows), *slips):
+            warnings.warn(str(loss), DownslopeWarning, stacklevel=2)
         record = fit_table(dataset, options, began, pairs)
 
         self._adopt(record)
@@ -225,8 +267,11 @@ class _Net(Reportable, BaseEstimator):
         results["params"] = [{name: each[name] for name in SETTINGS} for each in results["params"]]
         return {
             "record_": record,
-            "n_features_in_": len(record.given_names),
+            "n_features_in_": len(record.given_names) - (EXPOSURE in record.given_names),
             "cv_score_": validation.score,
+            "scores_": dict(record.scores),
+            "target_scores_": pd.Series(record.target_scores, record.objective.names),
+            "familiar_score_": record.familiar.score if record.familiar else None,
             "baselines_": dict(record.baselines),
             "cv_results_": results,
             "best_params_": best,
@@ -241,14 +286,20 @@ class _Net(Reportable, BaseEstimator):
         check_is_fitted(self, "record_")
         return self.record_
 
-    def _matrix(self, X: Any) -> np.ndarray:
+    def _matrix(self, X: Any, exposure: Any = None) -> np.ndarray:
         record = self._reported()
-        frame = as_frame(X, record.given_names)
+        frame = as_frame(X, [name for name in record.given_names if name != EXPOSURE])
         if not is_frame(X) and frame.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        if record.inputs.exposure is not None:
+            name = record.inputs.columns[record.inputs.exposure].name
+            exposure = frame[exposure] if isinstance(exposure, str) else exposure
+            frame, _ = with_exposure(frame, 1 if exposure is None and name == EXPOSURE else exposure, name)
+        elif exposure is not None:
+            raise InputError("This model was fitted without an exposure.")
         return record.inputs.read(frame)
 
 
@@ -257,14 +308,15 @@ class NetRegressor(RegressorMixin, _Net):
     __module__ = "downslope"  # the name that pickles use
     _task, _targets = "regression", staticmethod(quantities)
 
-    def predict(self, X: Any) -> np.ndarray:
-        matrix = self._matrix(X)
+    def predict(self, X: Any, exposure: Any = None) -> np.ndarray:
+        """The exposure is read from X if it was a column in `fit`, and is otherwise 1, unless it is given."""
+        matrix = self._matrix(X, exposure)
         predicted = self.record_.predict_matrix(matrix, self.n_jobs)
         return predicted[:, 0] if self._flat_target else predicted
 
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+    def predict_interval(self, X: Any, coverage: float = 0.9, exposure: Any = None) -> np.ndarray:
         """Lower and upper bounds: (rows, 2), or (rows, targets, 2) for several targets."""
-        matrix = self._matrix(X)
+        matrix = self._matrix(X, exposure)
         bounds = self.record_.interval(matrix, self.record_.predict_matrix(matrix, self.n_jobs), coverage)
         return bounds[:, 0] if bounds.shape[1] == 1 else bounds
 
@@ -275,15 +327,28 @@ class NetClassifier(ClassifierMixin, _Net):
     _task, _targets = "classification", staticmethod(labels)
 
     @property
-    def classes_(self) -> np.ndarray:
-        return np.array(self._reported().objective.labels)
+    def classes_(self) -> Any:
+        """An array, or a list with one for each of several yes/no targets."""
+        objective = self._reported().objective
+        return (
+            [np.array(part.labels) for part in objective.parts]
+            if isinstance(objective, Flags)
+            else np.array(objective.labels)
+        )
 
     def predict(self, X: Any) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """`positive` and `threshold` can be set after fitting, too."""
+        chances, objective = self.predict_proba(X), self.record_.objective
+        if self.threshold is not None:
+            objective = objective.with_threshold(self.positive, self.threshold)
+        chosen = [each for name, each in objective.labelled(chances).items() if name.startswith("prediction")]
+        return chosen[0] if len(chosen) == 1 else np.column_stack(chosen)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """(rows, classes) calibrated probabilities, in the order of `classes_`."""
+        """(rows, classes) calibrated probabilities, in the order of `classes_`.
+
+        With several yes/no targets, (rows, targets): the probability of each one's second class.
+        """
         matrix = self._matrix(X)
         return self.record_.predict_matrix(matrix, self.n_jobs)
 

@@ -140,7 +140,7 @@ def _shuffled_losses(trainer: ModelTrainer, model: Model, result: SearchResult) 
 def _findings(result: SearchResult, shuffled: np.ndarray | None) -> list[Finding]:
     if shuffled is None:
         return list(result.findings)
-    gains = np.unique(shuffled - result.predicted[:, 0])  # one for each block of rows
+    gains = np.unique(shuffled - result.held_out.predicted[:, 0])  # one for each block of rows
     if gains.mean() > 2 * np.nan_to_num(standard_error(gains)):
         # On noisy data the loss cannot fall far, which looks like stalling.
         return [finding for finding in result.findings if finding.kind != "stalled"]

@@ -7,7 +7,15 @@ from downslope.cli.options import Json
 from downslope.cli.output import print_json
 from downslope.cli.reading import Reading
 
-METRIC_NAMES = {"rmse": "Typical error (RMSE)", "log_loss": "Log loss", "nats_per_symbol": "Nats per symbol"}
+METRIC_NAMES = {
+    "rmse": "Typical error (RMSE)",
+    "mae": "Mean absolute error",
+    "r2": "R²",
+    "rmsle": "Typical error in the logarithm (RMSLE)",
+    "pinball": "Pinball loss",
+    "accuracy": "Right class",
+    "auc": "AUC",
+}
 
 
 def evaluate(
@@ -56,9 +64,9 @@ def evaluate(
     if json:
         print_json(result)
         return
-    print(f"{METRIC_NAMES[result['metric']]}: {result['score']:,.6g}")
-    if "accuracy" in result:
-        print(f"Right class: {result['accuracy']:.1%}")
+    for name, value in result.get("scores", {result["metric"]: result["score"]}).items():
+        title = METRIC_NAMES.get(name, name.replace("_", " ").capitalize())
+        print(f"{title}: {value:{'.1%' if name == 'accuracy' else ',.6g'}}")
     if "rows" in result:
         print(
             f"Scored on {result['rows']:,} rows, each counted once. `fit` reported {result['cv_score']:,.6g}."

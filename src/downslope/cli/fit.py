@@ -3,7 +3,7 @@
 import threading
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -99,8 +99,10 @@ def _dataset(data: Path, columns: Columns, validation: Path | None, reading: Rea
         """Commas separate names, except in a name that has one."""
         return tuple(name for word in words or () for name in ([word] if word in names else word.split(",")))
 
-    others = columns.group, columns.time, columns.weight, columns.class_weight
-    roles = Roles(listed(columns.target), columns.task, listed(columns.ignore), *others)
+    given: dict[str, Any] = vars(columns) | {
+        name: listed(getattr(columns, name)) for name in ("ignore", "categorical")
+    }
+    roles = Roles(listed(given.pop("target")), **given)
     if validation is None:
         return build_dataset(table, roles)
     return build_dataset(
@@ -120,6 +122,13 @@ def _print_summary(record: "FittedTable", out: Path, report: Path | None) -> Non
     print(f"Trained in {record.seconds:.1f} s. Model: {out}" + (f"  Report: {report}" if report else ""))
 
 
+def _detection(record: "FittedTable") -> dict[str, object] | None:
+    if not record.objective.labels or not (found := getattr(record.summaries[0], "detection", None)):
+        return None
+    counts = {name: getattr(found, name) for name in ("rows", "threshold", "found", "false_alarms")}
+    return {"positive": record.objective.labels[found.positive], **counts}
+
+
 def _print_result(record: "FittedTable", out: Path, report: Path | None) -> None:
     target, validation = record.objective, record.validation
     inputs = [column.name for column in record.inputs.columns]
@@ -129,10 +138,13 @@ def _print_result(record: "FittedTable", out: Path, report: Path | None) -> None
             "targets": target.names,
             "classes": target.labels,
             "rows": record.rows,
-            "metric": target.metric,
+            "metric": target.terms.metric,
             "score": validation.score,
             "standard_error": validation.standard_error,
             "fold_scores": validation.fold_scores,
+            "scores": record.scores,
+            "familiar_score": record.familiar.score if record.familiar else None,
+            "detection": _detection(record),
             "target_scores": record.target_scores,
             "baselines": record.baselines,
             "best_params": record.best_network.settings(),

@@ -22,7 +22,7 @@ Several = Annotated[list[str] | None, Parameter(consume_multiple=True, allow_lea
 @dataclass(frozen=True)
 class Columns:
     target: Annotated[list[str], Parameter(consume_multiple=True)]
-    """The column to predict, or several numeric ones."""
+    """The column to predict, or several that are all numbers or all yes/no."""
     task: str | None = None
     """regression or classification. Told from the target unless given."""
     ignore: Several = None
@@ -35,6 +35,16 @@ class Columns:
     """A column of row weights."""
     class_weight: str | None = None
     """The word balanced makes every class count equally."""
+    categorical: Several = None
+    """Columns whose numbers are codes, not quantities."""
+    exposure: str | None = None
+    """A column of time or size at risk. Predictions are in proportion to it."""
+    loss: str | None = None
+    """For a quantity: squared (the default), absolute, log, poisson, tweedie, or such as quantile:0.9."""
+    positive: str | None = None
+    """The class to look for. By default a rare one, or the second of two."""
+    threshold: float | None = None
+    """Predict that class from this probability up. By default, the likeliest class is predicted."""
 
 
 @Parameter(name="*", group="Network (chosen for you unless given; several values are compared)")

@@ -11,14 +11,15 @@ import numpy as np
 from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.search.findings import cut_short, training_findings
+from downslope.search.probes import probe
 from downslope.search.record import CandidateScore, CrossValidation
 from downslope.search.runner import Runner
-from downslope.search.selection import Nested, OutOfFold, Plan, Selection, Targets, Trials
+from downslope.search.selection import HeldOut, Nested, OutOfFold, Plan, Selection, Targets, Trials
 from downslope.search.splits import Splits
 from downslope.search.trials import MOST_CANDIDATES, Candidate, Job, Trial
 
 RIVALS_SHARE = 0.45  # of a time limit may pass before the race closes to all but the first candidate
-REFIT_SHARE = 0.3  # of a time limit is kept for refitting
+REFIT_SHARE = 0.3  # of a time limit is kept for refitting, and again for probes
 REFITTED = "final networks were trained again on all the rows."
 
 
@@ -28,10 +29,8 @@ class SearchResult:
     selection: Selection
     models: dict[Candidate, list[Any]]  # the final ones, of each candidate with a share
     fold_models: dict[int, Any]  # of the candidate with the largest share
-    rows: np.ndarray  # for each held-out prediction, like the next three
-    folds: np.ndarray
-    predicted: np.ndarray
-    baselines: list[np.ndarray]  # the predictions of each
+    held_out: HeldOut
+    probed: HeldOut | None
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
     cut_short: bool
@@ -40,7 +39,7 @@ class SearchResult:
 def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadline: float) -> SearchResult:
     began, count, must_refit = time.monotonic(), len(splits.folds), splits.refit is not None
     race_length = plan.race_folds or count
-    search_ends = _part_way(began, deadline, 1 - REFIT_SHARE * must_refit)
+    search_ends = _part_way(began, deadline, (1 - REFIT_SHARE) ** (must_refit + bool(splits.probes)))
     race_closes = _part_way(began, search_ends, RIVALS_SHARE if plan.raced else 1)
     survivors = min(plan.survivors or MOST_CANDIDATES, len(plan.candidates))
     fits = len(plan.candidates) * race_length + survivors * (count - race_length)
@@ -75,12 +74,18 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
     trials = {each: trials[each] for each in (*entrants, *plan.baselines)}
     folds = _comparable([*plan.baselines, *finalists], trials, range(count))[1]
     held_out = OutOfFold(plan, splits, targets, trials, folds)
-    selection = held_out.select(finalists)
-    refits = _refit(plan, count, selection, runner, deadline) if must_refit else {}
-
     nested = held_out.nested(entrants)
-    _run_on(plan, held_out, nested, runner, deadline)
-    predicted = held_out.predict(nested)
+    baselines = {each: held_out.predict(held_out.nested([each])) for each in plan.baselines}
+    # One comparison decides both what the final model is and whose score is reported.
+    rivals = {None: held_out.predict(nested)} | ({} if plan.by_hand else baselines)
+    fallback = min(rivals, key=lambda each: held_out.loss(rivals[each]))
+    selection = held_out.select([fallback] if fallback else finalists)
+    probes_begin = _part_way(time.monotonic(), deadline, 0.6 if splits.probes else 1)
+    refits = _refit(plan, count, selection, runner, probes_begin) if must_refit else {}
+    probed = probe(plan, splits, selection, targets.metric, runner, deadline)
+
+    _run_on(plan, held_out, [] if fallback else nested, runner, deadline)
+    predicted = rivals[fallback] if fallback else held_out.predict(nested)
     ran = {each: [trial for fold in folds for trial in trials[each].get(fold, ())] for each in trials}
     scores = [
         CandidateScore(
@@ -120,10 +125,8 @@ def search(plan: Plan, splits: Splits, targets: Targets, runner: Runner, deadlin
             each: [trial.model for trial in refits.get(each, stopped[each])] for each in selection.shares
         },
         fold_models={fold: trials[lead][fold][0].model for fold in folds},
-        rows=held_out.rows,
-        folds=held_out.folds,
-        predicted=predicted,
-        baselines=[held_out.predict(nested, each) for each in plan.baselines],
+        held_out=HeldOut(held_out.rows, held_out.folds, predicted, list(baselines.values())),
+        probed=probed,
         findings=(*shortened, *training_findings(scores, histories, plan, targets.metric)),
         notes=tuple(notes),
         cut_short=bool(shortened),

@@ -15,14 +15,23 @@ from downslope.search.record import AnyCandidate
 from downslope.search.splits import Splits
 from downslope.search.trials import CHECKS, Candidate, Metric, Trial
 
-GRID_PICKS, TEAM_PICKS = 8, 16
-PULL = 10.0  # towards equal shares, as so many rows' worth of loss
-LEAST_SHARE = 0.1
+GRID_PICKS, PICKS_EACH, TEAM_PICKS = 8, 3, 16
+PULL = 0.625  # towards equal shares, in rows' worth of loss, times the square of a team's size
+LEAST_SHARE = 0.4  # of an equal share
 MOST_VOTERS = 20_000  # on a blend
 WORST = 1e30  # stands for a loss that is not finite
 SUBPARTS = 4  # of each fold, when there are too few folds to choose for each other
 
 Trials = Mapping[Candidate, Mapping[int, Sequence[Trial]]]  # by fold, then by restart
+
+
+class HeldOut(NamedTuple):
+    """Each array has an entry for each prediction of a row that was held out."""
+
+    rows: np.ndarray
+    folds: np.ndarray
+    predicted: np.ndarray
+    baselines: list[np.ndarray]  # the predictions of each
 
 
 class Targets(NamedTuple):
@@ -93,21 +102,20 @@ class OutOfFold:
         return sorted(entrants, key=lambda each: np.min(self._curve(each, weights)))[: self.plan.survivors]
 
     def select(self, finalists: Sequence[Candidate], votes: np.ndarray | bool = True) -> Selection:
-        """The best blend of the finalists, unless a baseline does better alone."""
+        """The best blend of the finalists."""
         weights = (self.weights * votes).astype(np.float32)
         checks = {each: self._check(each, weights) for each in self.predictions}
-        fallbacks = () if self.plan.by_hand else self.plan.baselines
-        voters = np.flatnonzero(np.all([self.covers[each] for each in (*finalists, *fallbacks)], 0) & votes)
+        voters = np.flatnonzero(np.all([self.covers[each] for each in finalists], 0) & votes)
         if not len(voters):
             return Selection(checks, {finalists[0]: 1.0})
-        actual, weights = self.actual[voters], self.weights[voters]
-        options = [
-            self._blend(finalists, checks, voters),
-            *(Selection(checks, {each: 1.0}) for each in fallbacks),
-        ]
-        blends = [self._predict(each, voters) for each in options]
-        best = np.argmin([np.min(self.metric.stopping_losses(each, actual) @ weights) for each in blends])
-        return replace(options[best], sharpness=self.metric.sharpness(blends[best], actual, weights))
+        blend = self._blend(finalists, checks, voters)
+        sharpness = self.metric.sharpness(
+            self._predict(blend, voters), self.actual[voters], self.weights[voters]
+        )
+        return replace(blend, sharpness=sharpness)
+
+    def loss(self, predicted: np.ndarray) -> float:
+        return float(np.nan_to_num(self.metric.losses(predicted, self.actual) @ self.weights, nan=np.inf))
 
     def nested(self, entrants: Sequence[Candidate]) -> Nested:
         selections = []
@@ -179,7 +187,8 @@ class OutOfFold:
     ) -> Selection:
         if len(finalists) == 1:
             return Selection(checks, {finalists[0]: 1.0})
-        pull, voters = PULL / len(voters), voters[:: len(voters) // MOST_VOTERS + 1]
+        size = max(len(self.plan.candidates), 4)
+        pull, voters = PULL * size**2 / len(voters), voters[:: len(voters) // MOST_VOTERS + 1]
         members = [self._narrowed(each, checks[each], voters) for each in finalists]
         actual = self.metric.narrowed(
             self._at(finalists[0], checks[finalists[0]], voters), self.actual[voters]
@@ -194,8 +203,8 @@ class OutOfFold:
                 at_best, loss, min(len(finalists) + 1, GRID_PICKS) if self.plan.blend else 1
             )
             return Selection(checks, {each: float(s) for each, s in zip(finalists, shares, strict=True) if s})
-        shares = greedy_shares(at_best, loss, TEAM_PICKS, pull)
-        kept = np.flatnonzero(shares >= min(LEAST_SHARE, shares.max())).tolist()
+        shares = greedy_shares(at_best, loss, max(TEAM_PICKS, PICKS_EACH * size), pull)
+        kept = np.flatnonzero(shares >= min(LEAST_SHARE / size, shares.max())).tolist()
         team = {finalists[at]: float(shares[at] / shares[kept].sum()) for at in kept}
         delays = joint_checks([members[at] for at in kept], list(team.values()), loss)
         return Selection(

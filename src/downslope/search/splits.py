@@ -24,11 +24,13 @@ class Splits:
     shuffled: bool = False  # rows were dealt out with no regard to time or groups
     times: np.ndarray | None = None
     refit: np.ndarray | None = None  # rows on which the final models are trained afresh
+    probes: "Splits | None" = None  # harder folds, on which the finished choice is scored again
 
     @property
     def trained(self) -> tuple[Fold, ...]:
-        """The folds, then any refit as one more that holds nothing out."""
-        return self.folds if self.refit is None else (*self.folds, Fold(self.refit, self.refit[:0]))
+        """The folds, then any refit as one more that holds nothing out, then any probes."""
+        refits = () if self.refit is None else (Fold(self.refit, self.refit[:0]),)
+        return *self.folds, *refits, *(self.probes.folds if self.probes else ())
 
     def map(self, folds: list[int]) -> np.ndarray:
         """(folds, 2, stretches): the share of each stretch of the rows that is trained on, and held out."""

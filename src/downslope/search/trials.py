@@ -66,6 +66,11 @@ class Trial(Generic[Model]):
         return int(self.history.steps.max(initial=0)) if self.history else 0
 
     @property
+    def stopped_short(self) -> bool:
+        """Of the end of its schedule, rather than hurried through it."""
+        return self.history is not None and self.history.stop_reason in ("time_limit", "interrupted")
+
+    @property
     def diverged(self) -> bool:
         return self.history is not None and self.history.stop_reason == "diverged"
 

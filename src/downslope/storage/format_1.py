@@ -22,7 +22,10 @@ def migrate(kind: str, old: Document, tensors: Tensors) -> Document:
     predicted, actual, weights = (tensors[validation[key]] for key in ("predicted", "actual", "weights"))
     summaries: list[Any]
     if target["classes"]:
-        objective, summaries = {**target, "name": "log_loss"}, [Confusion.of(predicted, actual, weights)]
+        objective, summaries = (
+            {**target, "name": "log_loss"},
+            [Confusion.of(predicted, predicted.argmax(axis=1), actual, weights)],
+        )
         if target["columns"][0]["kind"] == "category":  # its levels are now the classes, in their order
             objective["columns"] = [{**target["columns"][0], "levels": list(map(str, target["classes"]))}]
     else:
@@ -37,7 +40,10 @@ def migrate(kind: str, old: Document, tensors: Tensors) -> Document:
     return old | {
         "objective": objective,
         "ensemble": {**old["ensemble"], "bags": bags},
-        "error_models": [{**each, "log_size": _network(each["log_size"], tensors)} for each in old["noise"]],
+        "error_models": [
+            {**each, "log_size": _network(each["log_size"], tensors), "ratios": tensors[each["ratios"]][None]}
+            for each in old["noise"]
+        ],
         "validation": validation
         | {
             "fold_map": np.stack(
@@ -56,6 +62,7 @@ def migrate(kind: str, old: Document, tensors: Tensors) -> Document:
         },
         "baselines": validation["baselines"],
         "target_scores": np.array([getattr(each, "rmse", validation["score"]) for each in summaries]),
+        "scores": {"log_loss" if target["classes"] else "rmse": validation["score"]},
         "summaries": summaries,
         "out_of_fold": validation,
         "notes": old["notes"] + blended,

@@ -7,10 +7,12 @@ import numpy as np
 from downslope.search.runs import Shuffler
 from downslope.search.splits import Fold
 from downslope.search.trials import Job
+from downslope.tabular.data.clock import slopes
 from downslope.tabular.data.dataset import Dataset
+from downslope.tabular.families import FAMILIES
 from downslope.tabular.features.encoder import Encoded
 from downslope.tabular.features.padding import bucket
-from downslope.tabular.features.scaling import evidence
+from downslope.tabular.fitted.ensemble import Network, Trend
 from downslope.tabular.loss import Batch, Constants
 
 SAMPLE_ROWS = 2_048
@@ -21,11 +23,12 @@ class FoldData:
     """Jobs that differ only in their networks and rates can share one."""
 
     def __init__(self, dataset: Dataset, fold: Fold, encoded: Encoded, job: Job, seed: int) -> None:
-        objective, actual, weights = (
-            dataset.objective,
-            dataset.actual[fold.train],
-            dataset.weights[fold.train],
+        actual, weights = dataset.rates[fold.train], dataset.rate_weights[fold.train]
+        self.trend, self.link = _trend(dataset, fold.train), dataset.objective.link
+        in_logs = (
+            dataset.objective.in_logs() if FAMILIES[job.candidate.family].in_logs and not self.trend else None
         )
+        objective, self.in_logs = in_logs or dataset.objective, bool(in_logs)
         self.rng = np.random.default_rng([seed, job.fold, job.restart])
         self.encoding, self.scaling = encoding, scaling = encoded.encoding, encoded.scaling
         self.constants = Constants(
@@ -36,11 +39,12 @@ class FoldData:
         columns = bucket(len(encoding.centre) + len(encoding.whitening), 32 if len(dataset) < 100_000 else 4)
         self.table = encoded.training_table(dataset.raw, fold.train, columns)
         self.centre, self.scale = objective.scaling(actual, weights)
-        self.actual = objective.standardised(actual, self.centre, self.scale)
+        shift = self.trend.shift(dataset.raw[fold.train]) if self.trend else 0
+        self.actual = objective.standardised(actual, self.centre + shift, self.scale)
         self.weights = (weights / weights.mean()).astype(np.float32)
         self.objective, self.start_outputs = objective, objective.best_outputs(self.actual, self.weights)
         self.picked = np.random.default_rng(0).permutation(len(actual))[:SAMPLE_ROWS]
-        self.signal = evidence(dataset.signal[fold.train[self.picked]], weights[self.picked])
+        self.signal = dataset.evidence(fold.train[self.picked])
         constant = np.broadcast_to(self.start_outputs[:, None], (len(self.start_outputs), len(self.picked)))
         self.start_loss = max(
             np.average(objective.loss(constant, self.actual[self.picked]), weights=weights[self.picked]), 0.1
@@ -48,6 +52,8 @@ class FoldData:
         self.batch_size = min(job.candidate.batch_size, bucket(len(dataset), 64))
         self.shuffler = Shuffler(len(actual), self.batch_size, self.rng)
 
+        self.held_out_shift = self.trend.shift(dataset.raw[fold.held_out]) if self.trend else None
+        self.held_out_exposures = dataset.exposures(fold.held_out)
         self.held_out_actual = dataset.actual[fold.held_out]
         self.held_out_shares = dataset.weights[fold.held_out] / dataset.weights[fold.held_out].sum()
         # In blocks, since the intermediate arrays of a large fold would take several times the result.
@@ -59,6 +65,10 @@ class FoldData:
     @cached_property
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         return self.encoding.features(np.ascontiguousarray(self.table[self.picked].T)), self.signal
+
+    def predict_held_out(self, network: Network) -> np.ndarray:
+        rates = network.predict_features(self.held_out_features, self.link, self.held_out_shift)
+        return rates * self.held_out_exposures
 
     def best_outputs(self, rows: np.ndarray) -> np.ndarray:
         actual, weights = self.actual[self.picked[rows]], self.weights[self.picked[rows]]
@@ -76,3 +86,10 @@ class FoldData:
             weights = self.weights[picks]
         seeds = self.rng.integers(2**32, size=count, dtype=np.uint32)
         return Batch(self.table.take(picks, axis=0), self.actual.take(picks, axis=0), weights, seeds)
+
+
+def _trend(dataset: Dataset, train: np.ndarray) -> Trend | None:
+    if not (clock := dataset.clock) or not clock.has_trend:
+        return None
+    origin = np.full((1, 1), np.nanmean(dataset.raw[train, clock.column]))
+    return Trend(clock.column, origin, slopes(dataset, train, clock.column)[None])

@@ -42,7 +42,9 @@ class Learner:
     def problem(self, dropout: bool, brief: bool) -> Problem:
         size = sum(array.size for name, array in self.start.weights.items() if name.startswith("weights")) + 1
         chunk = chunk_steps(self.data.batch_size, self.data.table.shape[1], size)
-        return Problem(Loss(self.family.name, self.objective.loss, dropout), chunk, store=True, brief=brief)
+        return Problem(
+            Loss(self.family.name, self.data.objective.loss, dropout), chunk, store=True, brief=brief
+        )
 
     def run(self, check_every: int) -> Run:
         # A team chooses its stopping points together, so none of its runs gives up alone.
@@ -84,8 +86,7 @@ class Learner:
         features = data.encoding.features(np.ascontiguousarray(data.table[sample].T))
         weights, _ = solver(features, data.scaling, data.actual[sample], data.weights[sample].astype(float))
         network = self._network(weights)
-        predicted = network.predict_features(data.held_out_features, self.objective.link)
-        return Trial(network, network.size, predicted[None], None, seconds=0.0)
+        return Trial(network, network.size, data.predict_held_out(network)[None], None, seconds=0.0)
 
     def _trained(self, params: Params) -> Network:
         return self._network(
@@ -94,12 +95,20 @@ class Learner:
 
     def _network(self, weights: Weights) -> Network:
         data = self.data
-        return Network(self.family.name, data.encoding, weights, data.centre[None], data.scale[None])
+        return Network(
+            self.family.name,
+            data.encoding,
+            weights,
+            data.centre[None],
+            data.scale[None],
+            data.trend,
+            data.in_logs,
+        )
 
     def _assess(self, params: Params, step: int) -> tuple[float, np.ndarray]:
         data, objective, network = self.data, self.objective, self._trained(params)
         if self.options.is_team and self.stops_early:
             self.snapshots[step] = network
-        predicted = network.predict_features(data.held_out_features, objective.link)
+        predicted = data.predict_held_out(network)
         losses = objective.stopping_losses(predicted, data.held_out_actual) @ data.held_out_shares
         return float(losses.min()), predicted

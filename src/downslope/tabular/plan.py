@@ -15,9 +15,8 @@ from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import Candidate, TableShape
 from downslope.tabular.families.linear import BASELINE
 from downslope.tabular.families.mlp import BALANCED, PLAIN_RECIPES, THRIFTY
-from downslope.tabular.features.additive import SAMPLE_ROWS, additive_residuals
+from downslope.tabular.features.additive import SAMPLE_ROWS
 from downslope.tabular.features.placement import MOST_LEVELS
-from downslope.tabular.features.scaling import evidence
 from downslope.tabular.options import Options
 
 LONE_FOLD_RESTARTS = 4  # so that there is still an average
@@ -62,9 +61,7 @@ def plan_search(dataset: Dataset, splits: Splits, options: Options) -> Plan[Cand
 def _explained(dataset: Dataset, train: np.ndarray) -> float:
     """By an additive model, to the nearest tenth."""
     rows = np.random.default_rng(0).permutation(train)[:SAMPLE_ROWS]
-    columns, levels = dataset.raw[rows].T, dataset.inputs.raw_levels
-    signal = evidence(dataset.signal[rows], dataset.weights[rows])
-    residuals = additive_residuals(columns, levels, signal)
+    signal, residuals = dataset.evidence(rows), dataset.residuals(rows)
     left = min(float(np.mean(residuals**2) / (np.mean(signal**2) or 1)), 1)
     # Among many classes, a sum of curves fits each one's indicator badly even where they are far apart.
     return round(1 - left ** max(signal.shape[1] / 2, 1), 1)

@@ -49,16 +49,20 @@ class TableTrainer:
         self.with_dropout = {
             each.family for each in candidates if each.dropout
         }  # one program serves a family
-        held_out = sum(len(fold.held_out) for fold in self.folds)
+        held_out = sum(len(fold.held_out) for fold in splits.folds)
         most = CHECKS // 2 if options.is_team and held_out > 2_500 else CHECKS
         self.most_checks = min(max(KEPT_CELLS // (held_out * dataset.objective.outputs), 3), most)
         # Any closer, and looking costs more than training.
         self.closest_checks = CHUNK_STEPS if options.has_short_runs else 16 if options.is_team else 32
 
+        clock = (dataset.clock.column, dataset.clock.keeps_level) if dataset.clock else (None, False)
+
         def encode(fold: Fold) -> dict[FeatureSpec, Encoded]:
             inputs, train = dataset.inputs, fold.train
-            by_row = dataset.signal[train], dataset.weights[train], self.units[train]
-            given = TrainingColumns(dataset.raw, inputs.raw_levels, len(inputs.crosses), train, *by_row)
+            by_row = dataset.signal[train], dataset.rate_weights[train], self.units[train]
+            given = TrainingColumns(
+                dataset.raw, inputs.raw_levels, len(inputs.crosses), train, *by_row, inputs.muted, *clock
+            )
             encoder = Encoder(given, any(spec.pairs for spec in specs) and time.monotonic() < hurry_from)
             return {spec: encoder.fit(spec) for spec in specs}
 
@@ -110,8 +114,10 @@ class TableTrainer:
             self.most_checks,
             self.is_brief,
         )
-        yield repr((switches, sorted(self.with_dropout), dataset.objective))
-        yield from (dataset.raw, dataset.actual, dataset.weights, dataset.inputs.raw_levels, self.units)
+        yield repr(
+            (switches, sorted(self.with_dropout), dataset.objective, dataset.inputs.muted, dataset.clock)
+        )
+        yield from (dataset.raw, dataset.actual, dataset.rate_weights, dataset.inputs.raw_levels, self.units)
         yield from (side for fold in self.folds for side in fold)
         yield from (fold.encoding.pairs for fold in next(iter(self.encodings.values())))
 
@@ -153,4 +159,12 @@ def _spec(candidate: Candidate) -> FeatureSpec:
 
 
 def _batches_key(job: Job) -> Hashable:
-    return job.fold, job.restart, _spec(job.candidate), job.candidate.batch_size, job.candidate.dropout
+    return (
+        job.fold,
+        job.restart,
+        job.candidate.family,
+        job.candidate.bins,
+        job.candidate.screening,
+        job.candidate.batch_size,
+        job.candidate.dropout,
+    )

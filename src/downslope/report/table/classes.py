@@ -6,28 +6,39 @@ from matplotlib.axes import Axes
 from downslope.report.page import Block, Chart, Headline, Table
 from downslope.report.predictions import draw_dots
 from downslope.report.style import BLUE, GREY, INK, ORANGE, SERIES, legend_name, tint
+from downslope.report.table.ranking import ranking_charts
 from downslope.report.text import count, label, width
 from downslope.summaries import Confusion, Dots
-from downslope.tabular.objectives import Objective
+from downslope.tabular.objectives import LogLoss, Objective
 
-GUESS, MAP_TITLE = "class shares", "Decision boundary"
+MAP_TITLE = "Decision boundary"
 MOST_CURVES = 4
 MOST_COLOURS = 6
 Z = 1.96
+
+
+def guess(objective: Objective) -> str:
+    return "class shares"
 
 
 def subtitle(objective: Objective) -> str:
     return count(objective.outputs, "class")
 
 
-def headline(summaries: tuple[Confusion]) -> Headline:
+def headline(objective: LogLoss, summaries: tuple[Confusion]) -> Headline:
+    if (found := summaries[0].detection) and objective.leads_with_ranking(summaries[0]):
+        return Headline(
+            "AUC", f"{found.auc:.3f}", f"finds {found.found:,} of {found.rows:,} at {found.threshold:g}"
+        )
     return Headline("Accuracy", f"{summaries[0].accuracy:.1%}", f"{summaries[0].commonest:.1%} by guessing")
 
 
 def blocks(objective: Objective, summaries: tuple[Confusion]) -> list[Block]:
     (confusion,), classes = summaries, _names(objective)
     subject = _second_class(objective) if len(classes) == 2 else "the likeliest class"
+    found = confusion.detection
     return [
+        *(ranking_charts({classes[found.positive]: found}) if found else ()),
         _confusion_chart(confusion, classes),
         _calibration_chart(confusion, subject),
         _table(confusion, classes),

@@ -1,5 +1,6 @@
 """What each input column does for the model."""
 
+from dataclasses import replace
 from types import ModuleType
 
 import numpy as np
@@ -9,7 +10,8 @@ from downslope.reading import Column
 from downslope.report.page import Chart, Table
 from downslope.report.style import BLUE, SERIES, calendar, name_rows
 from downslope.report.text import count, label, number
-from downslope.tabular.data.inputs import DAY
+from downslope.tabular.data.derived import DAY, stamp_seconds
+from downslope.tabular.data.inputs import Inputs
 from downslope.tabular.fitted.record import FittedTable
 
 MOST_BARS = 12
@@ -27,7 +29,7 @@ def importance_chart(record: FittedTable, metric: str) -> Chart | None:
             range(len(ranked)), importance[ranked], height=min(0.1 + 0.1 * len(ranked), 0.65), color=BLUE
         )
         name_rows(axes, [columns[place].name for place in ranked])
-        axes.set_xlabel(f"rise in {metric} when shuffled")
+        axes.set_xlabel(f"rise in {metric} when shuffled" + " ÷ a guess's" * (len(record.target_scores) > 1))
 
     caption = (
         "How much worse the held-out score gets when one column is shuffled. "
@@ -48,9 +50,21 @@ def effect_charts(record: FittedTable, view: ModuleType) -> list[Chart]:
     # One scale for all, so that a small effect looks small.
     span = [end for _, curves in drawn for curve in curves.values() for end in (curve.min(), curve.max())]
     return [
-        _effect_chart(record.inputs.columns[effect.column], effect.values, quantity, curves, span, rank)
+        _effect_chart(*_as_read(record.inputs, effect.column, effect.values), quantity, curves, span, rank)
         for rank, (effect, (quantity, curves)) in enumerate(zip(effects, drawn, strict=True), 1)
     ]
+
+
+def _as_read(inputs: Inputs, place: int, values: np.ndarray) -> tuple[Column, np.ndarray]:
+    """Numbers that are dates or codes are shown as such."""
+    column = inputs.columns[place]
+    if place in inputs.stamps:
+        return replace(column, kind="date"), stamp_seconds(values)
+    if column.kind == "number" and place in inputs.categories:
+        return replace(column, kind="category", levels=tuple(f"{each:.15g}" for each in values)), np.arange(
+            len(values)
+        )
+    return column, values
 
 
 def _effect_chart(
@@ -109,7 +123,13 @@ def column_table(record: FittedTable) -> Table:
         values = _values(column, inputs.low[place], inputs.high[place])
         blanks = "yes" if inputs.had_blanks[place] else "no"
         rows.append(
-            [column.name, column.kind, values, blanks, number(record.explanation.importance[place], 3)]
+            [
+                column.name,
+                _as_read(inputs, place, np.zeros(0))[0].kind,
+                values,
+                blanks,
+                number(record.explanation.importance[place], 3),
+            ]
         )
     header = ["Column", "Read as", "Values", "Blanks", "Importance"]
     return Table(

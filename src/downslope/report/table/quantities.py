@@ -13,14 +13,18 @@ from downslope.summaries import Dots, Misses
 from downslope.tabular.objectives import Objective
 
 MOST_TARGETS = 3
-GUESS, MAP_TITLE = "the mean", "Prediction surface"
+MAP_TITLE = "Prediction surface"
+
+
+def guess(objective: Objective) -> str:
+    return objective.terms.constant
 
 
 def subtitle(objective: Objective) -> str:
     return objective.task
 
 
-def headline(summaries: tuple[Misses, ...]) -> Headline:
+def headline(objective: Objective, summaries: tuple[Misses, ...]) -> Headline:
     explained = float(np.mean([each.r_squared for each in summaries]))
     return Headline("R²", number(round(explained, 4)), "share of variation explained")
 

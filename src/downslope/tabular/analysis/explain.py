@@ -36,35 +36,42 @@ def _importance(dataset: Dataset, result: SearchResult, rng: np.random.Generator
     objective, networks, columns = dataset.objective, result.fold_models, len(dataset.inputs.columns)
     cost = columns * next(iter(networks.values())).size
     count = FEWEST_ROWS if result.cut_short else int(np.clip(WORK / cost, FEWEST_ROWS, MOST_ROWS))
-    entries = np.sort(rng.permutation(len(result.rows))[:count])
-    rows = result.rows[entries]
-    matrix, donors = dataset.matrix[rows], dataset.matrix[rng.choice(result.rows, len(rows))]
+    entries = np.sort(rng.permutation(len(result.held_out.rows))[:count])
+    rows = result.held_out.rows[entries]
+    matrix, donors = dataset.matrix[rows], dataset.matrix[rng.choice(result.held_out.rows, len(rows))]
 
     predicted = np.zeros((columns + 1, len(rows), objective.outputs))  # the last is unshuffled
     for fold, network in networks.items():
-        own = np.flatnonzero(result.folds[entries] == fold)
+        own = np.flatnonzero(result.held_out.folds[entries] == fold)
         step = max(2**20 // max(len(own) * columns, 1), 1)
         for start in range(0, columns + 1 if len(own) else 0, step):
             swapped = np.arange(start, min(start + step, columns + 1))[:, None, None] == np.arange(columns)
             copies = np.where(swapped, donors[own], matrix[own]).reshape(-1, columns)
-            outputs = network.predict(dataset.inputs.raw(copies), objective.link)
+            outputs = network.predict(dataset.inputs.raw(copies), objective.link) * dataset.inputs.exposures(
+                copies
+            )
             predicted[start : start + step, own] = outputs.reshape(len(swapped), len(own), -1)
     actual, weights = dataset.actual[rows], dataset.weights[rows]
-    scores = np.array([objective.score(each, actual, weights) for each in predicted])
-    return scores[:-1] - scores[-1]
+    scores = np.array([objective.scores(each, actual, weights) for each in predicted])
+    if scores.shape[1] > 1:  # as shares of the constant's scores, so that no target's units matter
+        constant = np.broadcast_to(objective.constant(actual, weights), predicted[0].shape)
+        scores /= objective.scores(constant, actual, weights) + 1e-300
+    return np.mean(scores[:-1] - scores[-1], axis=1)
 
 
 def _effect(dataset: Dataset, ensemble: Ensemble, column: int, background: np.ndarray) -> Effect:
     cells = dataset.matrix[:: len(dataset) // 20_000 + 1, column]
     cells = cells[~np.isnan(cells)]
-    if dataset.inputs.is_category[column] or not len(cells):
+    if column in dataset.inputs.categories or not len(cells):
         levels, counts = np.unique(cells[cells >= 0], return_counts=True)
         values = np.sort(levels[np.argsort(-counts, kind="stable")[:EFFECT_VALUES]])
     else:
         values = np.unique(np.quantile(cells, np.linspace(0.01, 0.99, EFFECT_VALUES), method="nearest"))
     copies = np.tile(background, (len(values), 1))
     copies[:, column] = np.repeat(values, len(background))
-    predicted = ensemble.predict(dataset.inputs.raw(copies), dataset.objective)
+    predicted = ensemble.predict(dataset.inputs.raw(copies), dataset.objective) * dataset.inputs.exposures(
+        copies
+    )
     return Effect(
         column, values, predicted.reshape(len(values), len(background), predicted.shape[1]).mean(axis=1)
     )

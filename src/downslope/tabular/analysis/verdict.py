@@ -12,11 +12,12 @@ from downslope.tabular.fitted.record import FittedTable
 
 def verdict(record: FittedTable) -> list[str]:
     validation = record.validation
-    score = record.objective.in_words(record.summaries, score_with_spread(validation))  # type: ignore[arg-type]
+    score = record.objective.in_words(record.summaries, record.target_scores, score_with_spread(validation))  # type: ignore[arg-type]
     return [
         *failure(validation),
         f"{score} {basis(validation, record.rows)}",
         _baselines(record),
+        *_familiar(record),
         *_choice(record),
         *_columns(record),
     ]
@@ -30,9 +31,27 @@ def _baselines(record: FittedTable) -> str:
         return f"{number(baseline)} (the model's is {abs(change):.0%} {'lower' if change < 0 else 'higher'})"
 
     return (
-        f"Lower is better. Always guessing {record.objective.constant_name} scores "
+        f"Lower is better. Always guessing {record.objective.terms.constant} scores "
         f"{against(record.baselines['constant'])}, and a linear model {against(record.baselines['linear'])}."
     )
+
+
+def _familiar(record: FittedTable) -> list[str]:
+    if (familiar := record.familiar) is None:
+        return []
+    name, scores = record.inputs.columns[familiar.column].name, familiar.baselines
+    rows = (
+        f"rows whose {name!r} it has seen"
+        if familiar.end is None
+        else "rows in or right after the table's period"
+    )
+    return [
+        f"On {rows} it does better: {number(familiar.score)}, where guessing scores "
+        f"{number(scores['constant'])} and a linear model {number(scores['linear'])}. "
+        "The model was chosen on such rows."
+        + " Each row's interval follows the case that it is in."
+        * bool(familiar.error_models)
+    ]
 
 
 def _choice(record: FittedTable) -> list[str]:

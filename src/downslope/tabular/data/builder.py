@@ -1,172 +1,150 @@
 """The one way from a table to a Dataset, for the command and for Python."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from downslope.errors import InputError
-from downslope.findings import Note
-from downslope.reading import Table, to_matrix, type_frame
-from downslope.reading.schema.remarks import column_notes, missing_codes
-from downslope.tabular.data.columns import usable_inputs
+from downslope.findings import Finding, Note
+from downslope.reading import Column, Table, to_matrix
+from downslope.reading.schema.remarks import missing_codes
+from downslope.tabular.data.clock import with_clock
+from downslope.tabular.data.codes import with_codes
+from downslope.tabular.data.columns import inputs_of, usable_columns
 from downslope.tabular.data.dataset import Dataset, Roles
-from downslope.tabular.data.inputs import checked_weights
-from downslope.tabular.data.target import objective_of, target_cells
-
-FEWEST_ROWS = 5
-
-Source: TypeAlias = Table | pd.DataFrame  # a frame is typed only once its unusable rows are gone
-
-
-class Rows(NamedTuple):
-    """Those that have a weight and a target."""
-
-    table: Table
-    positions: np.ndarray
-    targets: pd.DataFrame
-    weights: np.ndarray
+from downslope.tabular.data.rows import (
+    Rows,
+    Source,
+    check_apart,
+    holders,
+    numbers_of,
+    subjects_of,
+    times_of,
+    typed_table,
+    usable_rows,
+)
+from downslope.tabular.data.slips import find_slips, slip_finding
+from downslope.tabular.data.subjects import subject_numbers, subject_share
+from downslope.tabular.data.target import objective_of
+from downslope.tabular.objectives import AnyObjective
 
 
 def build_dataset(source: Source, roles: Roles, validation: tuple[Source, Roles] | None = None) -> Dataset:
-    rows = _usable_rows(source, roles, "table", _typed)
-    objective, hints = objective_of(rows.table, roles, rows.targets, rows.weights)
-    table = rows.table
+    rows = usable_rows(source, roles, "table", typed_table)
+    table, exposure = rows.table, _exposure(rows.table, roles.exposure)
+    objective, hints = objective_of(table, roles, rows.targets)
     named = (*rows.targets, *roles.ignore) if isinstance(roles.targets, tuple) else roles.ignore
     withheld = {
         table.column(each).name for each in (*named, roles.group, roles.weight) if isinstance(each, str)
     }
-    given_names = tuple(column.name for column in table.columns if column.name not in withheld)
+    given_names = tuple(each.name for each in table.columns if each.name not in withheld - {exposure})
     served = {
         name: f"it holds the {what}"
         for what, role in (("groups", roles.group), ("weights", roles.weight))
-        for name in _holders(rows, role)
+        for name in holders(rows, role)
+        if name != exposure
     }
-    inputs, matrix, left_out = usable_inputs(table, given_names, served)
-
-    raw, actual = inputs.raw(matrix), objective.encode(rows.targets)
-    weights, positions = rows.weights, rows.positions
-    groups = (
-        None
-        if roles.group is None
-        else pd.factorize(_subjects(rows, [*_holders(rows, roles.group), roles.group][0]))[0]
+    categorical = {table.column(name).name for name in roles.categorical}
+    columns, matrix, left_out = usable_columns(table, given_names, served, kept=exposure)
+    rows, matrix, slips = _without_slips(rows, columns, matrix, objective, {*categorical, exposure})
+    # Looked for afresh, among the rows and columns in use.
+    codes = *missing_codes(table.frame, columns), *missing_codes(rows.targets, objective.columns)
+    group = None if roles.group is None else [*holders(rows, roles.group), roles.group][0]
+    dataset = Dataset(
+        objective,
+        inputs_of(columns, matrix, categorical, exposure),
+        matrix,
+        actual=objective.encode(rows.targets),
+        weights=rows.weights,
+        positions=rows.positions,
+        groups=None if group is None else pd.factorize(subjects_of(rows, group))[0],
+        times=None if roles.time is None else times_of(rows, roles.time),
+        source=table.source,
+        given_names=given_names,
+        notes=(*table.notes, *hints, *left_out),
+        findings=(*(each for each in table.findings if each.kind != "missing_code"), *slips, *codes),
     )
-    times = None if roles.time is None else _times(rows, roles.time)
+    objective = objective.fitted(dataset.rates, dataset.rate_weights)
+    if roles.positive is not None or roles.threshold is not None:
+        objective = objective.with_threshold(roles.positive, roles.threshold)
+    dataset = with_codes(replace(dataset, objective=objective))
+    dataset = _with_time(dataset, rows, roles) if roles.time is not None else with_clock(dataset, None)
     if validation is not None:
-        extra = _usable_rows(
+        extra = usable_rows(
             *validation, "validation table", lambda frame: Table(frame, ())
         )  # `inputs` types it
-        _check_apart(rows, extra, roles)
-        raw = np.concatenate([raw, inputs.raw(inputs.read(extra.table.frame))])
-        actual, weights = (
-            np.concatenate([actual, objective.encode(extra.targets)]),
-            np.r_[weights, extra.weights],
+        check_apart(rows, extra, roles)
+        dataset = _with_validation(dataset, extra)
+    elif roles.group is None and roles.time is None:
+        dataset = _with_ignored_subjects(dataset, rows.table, roles)
+    if roles.class_weight is None:
+        return dataset
+    factors = objective.class_weights(
+        roles.class_weight, dataset.actual, dataset.weights * (dataset.positions >= 0)
+    )
+    return replace(dataset, weights=dataset.weights * factors)
+
+
+def _exposure(table: Table, name: str | None) -> str | None:
+    if name is None:
+        return None
+    if count := int(np.sum(~(numbers_of(table, name, "exposure", ("number",)) > 0))):
+        raise InputError(f"The exposure {name!r} is blank, zero or negative in {count:,} rows. Remove those.")
+    return table.column(name).name
+
+
+def _without_slips(
+    rows: Rows,
+    columns: tuple[Column, ...],
+    matrix: np.ndarray,
+    objective: AnyObjective,
+    spared: set[str | None],
+) -> tuple[Rows, np.ndarray, list[Finding]]:
+    """An absurd input becomes a blank, and the row of an absurd target is left out."""
+    quantities = objective.encode(rows.targets) if objective.task == "regression" else matrix[:, :0]
+    slips, findings = find_slips(matrix, np.array([len(each.levels) for each in columns]), quantities), []
+    for place, odd in slips.inputs.items():
+        if columns[place].kind == "number" and columns[place].name not in spared:
+            findings.append(slip_finding(columns[place].name, matrix[odd, place], rows.positions[odd], False))
+            matrix[odd, place] = np.nan
+    for place, odd in slips.targets.items():
+        findings.append(
+            slip_finding(objective.names[place], quantities[odd, place], rows.positions[odd], True)
         )
-        positions, groups, times = np.r_[positions, np.full(len(extra.weights), -1)], groups, None
-    if roles.class_weight is not None:
-        weights = weights * objective.class_weights(roles.class_weight, actual, weights * (positions >= 0))
-    # Looked for afresh, among the rows and columns in use.
-    codes = *missing_codes(table.frame, inputs.columns), *missing_codes(rows.targets, objective.columns)
-    findings = (*(each for each in table.findings if each.kind != "missing_code"), *codes)
-    account = table.source, given_names, (*table.notes, *hints, *left_out), findings
-    return Dataset(objective, inputs, raw, actual, weights, positions, groups, times, *account)
+    if not slips.targets:
+        return rows, matrix, findings
+    dropped = np.concatenate(list(slips.targets.values()))
+    return rows.without(dropped), np.delete(matrix, dropped, axis=0), findings
 
 
-def _usable_rows(source: Source, roles: Roles, what: str, typed: Callable[[pd.DataFrame], Table]) -> Rows:
-    weights = np.ones(len(source.frame if isinstance(source, Table) else source))
-    if isinstance(roles.weight, str):
-        weights = _numbers(source, roles.weight, "weight", ("number",))
-    elif roles.weight is not None:
-        weights = roles.weight.to_numpy(float)
-    positions, weightless = np.flatnonzero(weights), int(np.sum(weights == 0))
-    source = _only(source, weights != 0, "a weight of zero")
-
-    def targets(table: Source) -> pd.DataFrame:
-        given = roles.targets
-        return target_cells(table, given) if isinstance(given, tuple) else given.iloc[positions]
-
-    blank = targets(source).isna().any(axis=1).to_numpy()
-    source, positions = _only(source, ~blank, "a blank target"), positions[~blank]
-    if (count := len(positions)) < FEWEST_ROWS:
-        raise InputError(
-            f"Only {count} {'row (1 sample)' if count == 1 else 'rows'} of the {what} can be used. "
-            f"At least {FEWEST_ROWS} are needed."
-        )
-    table = source if isinstance(source, Table) else typed(source)
-    reasons = ((weightless, "a weight of zero", False), (int(blank.sum()), "a blank target", True))
-    notes = [
-        Note(f"Left out {n:,} row{'s' * (n > 1)} with {why}.", unasked) for n, why, unasked in reasons if n
+def _with_time(dataset: Dataset, rows: Rows, roles: Roles) -> Dataset:
+    """The time is a clock only if it is an input too, so that new rows will have it."""
+    names, inputs = holders(rows, roles.time), dataset.inputs
+    places = [
+        at for at, column in enumerate(inputs.columns) if column.name in names and not inputs.is_category[at]
     ]
-    return Rows(
-        replace(table, notes=(*table.notes, *notes)),
-        positions,
-        targets(table),
-        checked_weights(weights[positions], _called(roles.weight, "weight")),
+    return with_clock(dataset, places[0]) if places else dataset
+
+
+def _with_validation(dataset: Dataset, extra: Rows) -> Dataset:
+    return replace(
+        dataset,
+        matrix=np.concatenate([dataset.matrix, dataset.inputs.read(extra.table.frame)]),
+        actual=np.concatenate([dataset.actual, dataset.objective.encode(extra.targets)]),
+        weights=np.r_[dataset.weights, extra.weights],
+        positions=np.r_[dataset.positions, np.full(len(extra.weights), -1)],
+        times=None,
     )
 
 
-def _typed(frame: pd.DataFrame) -> Table:
-    table = type_frame(frame)
-    return replace(table, notes=tuple(column_notes(table.columns)))
-
-
-def _only(source: Source, kept: np.ndarray, otherwise: str) -> Source:
-    if len(kept) and not kept.any():
-        raise InputError(f"No row is left to use: every one has {otherwise}.")
-    return source.only(kept) if isinstance(source, Table) else source if kept.all() else source[kept]
-
-
-def _holders(rows: Rows, role: str | pd.Series | None) -> list[str]:
-    """The columns that serve in a role: the one named, or any with the very values that were given."""
-    if not isinstance(role, pd.Series):
-        return [] if role is None else [rows.table.column(role).name]
-    written, values = rows.table.as_written(), role.iloc[rows.positions].astype(object).to_numpy()
-    alike = [name for name, first in written.iloc[0].items() if pd.notna(first) and first == values[0]]
-    return [name for name in alike if not written[name].hasnans and written[name].tolist() == values.tolist()]
-
-
-def _subjects(rows: Rows, role: str | pd.Series) -> pd.Series:
-    if isinstance(role, str):  # as written, if typing would lose a name such as 7b among numbers
-        table, name = rows.table, rows.table.column(role).name
-        subjects = table.as_written()[name].str.strip() if name in table.strays else table.frame[name]
-    else:
-        subjects = role.iloc[rows.positions]
-    return _filled(subjects, _called(role, "group"))
-
-
-def _times(rows: Rows, role: str | pd.Series) -> np.ndarray:
-    table = rows.table if isinstance(role, str) else type_frame(role.iloc[rows.positions].to_frame("time"))
-    times = _numbers(table, role if isinstance(role, str) else "time", "time", ("date", "number"))
-    return _filled(pd.Series(times), _called(role, "time")).to_numpy()
-
-
-def _numbers(table: Table, name: str, role: str, kinds: tuple[str, ...]) -> np.ndarray:
-    table.require_clean(name)
-    if (column := table.column(name)).kind not in kinds:
-        raise InputError(f"{_called(column.name, role)} must hold {'s or '.join(kinds)}s, not {column.kind}.")
-    return to_matrix(table.frame, [column])[:, 0]
-
-
-def _filled(cells: pd.Series, called: str) -> pd.Series:
-    if cells.hasnans:
-        raise InputError(f"{called} is blank in {cells.isna().sum():,} rows.")
-    return cells
-
-
-def _called(role: str | pd.Series | None, what: str) -> str:
-    return str(role.name) if isinstance(role, pd.Series) else f"The {what} column {role!r}"
-
-
-def _check_apart(rows: Rows, validation: Rows, roles: Roles) -> None:
-    group, time = roles.group, roles.time
-    if isinstance(group, pd.Series) or isinstance(time, pd.Series):
-        raise InputError("validation is a split already, so it cannot be combined with groups or time.")
-    if group is not None and (shared := set(_subjects(rows, group)) & set(_subjects(validation, group))):
-        raise InputError(
-            f"{len(shared):,} groups of {group!r} are in both the training and the validation "
-            "table, so the score would be too good. Move each group's rows to one of them."
-        )
-    if time is not None and _times(validation, time).min() <= _times(rows, time).max():
-        raise InputError(f"By {time!r}, the validation rows must all be later than the training rows.")
+def _with_ignored_subjects(dataset: Dataset, table: Table, roles: Roles) -> Dataset:
+    """Ignoring a patient's name does not stop a model from knowing the patient by age and weight."""
+    for column in map(table.column, roles.ignore):
+        if column.kind in ("category", "number"):
+            values = to_matrix(table.frame, [column])[:, 0]
+            codes = np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
+            if subject_share(dataset, codes):
+                note = Note(f"Rows that share {column.name!r} are alike, so they were kept in one fold.")
+                return replace(dataset, groups=subject_numbers(codes), notes=(*dataset.notes, note))
+    return dataset

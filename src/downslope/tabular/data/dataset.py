@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from downslope.findings import Finding, Note
 from downslope.tabular.data.inputs import Inputs
+from downslope.tabular.features.additive import additive_residuals
+from downslope.tabular.features.scaling import evidence
 from downslope.tabular.objectives import AnyObjective
 
 
@@ -23,6 +25,20 @@ class Roles:
     time: str | pd.Series | None = None
     weight: str | pd.Series | None = None
     class_weight: Any = None
+    loss: str | None = None
+    exposure: str | None = None
+    categorical: tuple[str, ...] = ()
+    positive: Any = None
+    threshold: float | None = None
+
+
+class Clock(NamedTuple):
+    """The input that tells the time."""
+
+    column: int
+    drifts: bool  # the target moves with it, in ways that other columns do not explain
+    has_trend: bool  # which backtests would carry forward
+    keeps_level: bool  # after the last row, rather than returning to the average
 
 
 @dataclass(frozen=True)
@@ -31,30 +47,53 @@ class Dataset:
 
     objective: AnyObjective
     inputs: Inputs
-    raw: np.ndarray
+    matrix: np.ndarray
     actual: np.ndarray
     weights: np.ndarray
     positions: np.ndarray  # in the user's table; -1 for the rows of a validation table
     groups: np.ndarray | None  # a number for each subject
-    times: np.ndarray | None
+    times: np.ndarray | None  # if the user named them
 
     source: str
     given_names: tuple[str, ...]  # of all the columns offered as inputs, used or not, in order
     notes: tuple[Note, ...]
     findings: tuple[Finding, ...]
+    clock: Clock | None = None
 
     @property
     def quotes(self) -> tuple[str, ...]:
         return tuple(filter(None, [*(each.quote for each in self.notes), *(f.quote for f in self.findings)]))
 
     def __len__(self) -> int:
-        return len(self.raw)
+        return len(self.matrix)
+
+    @cached_property
+    def raw(self) -> np.ndarray:
+        return self.inputs.raw(self.matrix)
+
+    @cached_property
+    def rates(self) -> np.ndarray:
+        """What networks learn: the targets, for each unit of any exposure."""
+        return self.actual if self.inputs.exposure is None else self.actual / self.exposures(slice(None))
+
+    @cached_property
+    def rate_weights(self) -> np.ndarray:
+        return self.weights * np.ravel(self.exposures(slice(None)))
+
+    def exposures(self, rows: np.ndarray | slice) -> np.ndarray | int:
+        """(rows, 1), or just 1."""
+        return 1 if self.inputs.exposure is None else self.matrix[rows, self.inputs.exposure, None]
 
     @cached_property
     def signal(self) -> np.ndarray:
         """Made once, so that its columns mean the same in every fold."""
-        return self.objective.signal(self.actual)
+        return self.objective.signal(self.rates)
 
-    @property
-    def matrix(self) -> np.ndarray:
-        return self.raw[:, : len(self.inputs.columns)]
+    def evidence(self, rows: np.ndarray) -> np.ndarray:
+        return evidence(self.signal[rows], self.rate_weights[rows])
+
+    def residuals(self, rows: np.ndarray, without: tuple[int, ...] = ()) -> np.ndarray:
+        """(rows, signals): what an additive model of the raw columns leaves of these rows' evidence."""
+        levels = self.inputs.raw_levels
+        used = np.setdiff1d(np.arange(len(levels)), (*without, *self.inputs.muted))
+        return additive_residuals(self.raw[np.ix_(rows, used)].T, levels[used], self.evidence(rows))

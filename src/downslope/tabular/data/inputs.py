@@ -10,55 +10,26 @@ import numpy as np
 
 from downslope.errors import DownslopeWarning, InputError
 from downslope.reading import Column, to_matrix
+from downslope.tabular.data.derived import DAY, Code, Cross, stamp_seconds
 
-DAY = 86_400
 DAYS_IN_YEAR = 365.2425
 LARGEST = 1e100  # beyond this, sums of squares overflow
 FAR = 0.5  # a value is far outside when it passes the training range by this share of that range
 
 
 @dataclass(frozen=True)
-class Cross:
-    """Two large categories as one, whose levels are the combinations that recur."""
-
-    first: int
-    second: int
-    keys: np.ndarray  # sorted
-
-    @classmethod
-    def of(cls, matrix: np.ndarray, first: int, second: int) -> "Cross":
-        """Where pairs cover all of a level's rows but one, means could be subtracted to give that row's."""
-        keys, counts = np.unique(_keys(matrix, first, second), return_counts=True)
-        keys, counts = (each[(counts > 1) & (keys >= 0)] for each in (keys, counts))
-        for side, column in enumerate((first, second)):
-            codes, levels = matrix[:, column], np.divmod(keys, 2**24)[side]
-            rows = np.bincount(codes[codes >= 0].astype(int))
-            exposed = np.flatnonzero((rows - np.bincount(levels, counts, len(rows)) == 1)[levels])
-            exposed = exposed[np.argsort(counts[exposed], kind="stable")]
-            rarest = exposed[np.unique(levels[exposed], return_index=True)[1]]
-            keys, counts = np.delete(keys, rarest), np.delete(counts, rarest)
-        return cls(first, second, keys)
-
-    def codes(self, matrix: np.ndarray) -> np.ndarray:
-        keys = _keys(matrix, self.first, self.second)
-        places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, places, -1)
-
-
-def _keys(matrix: np.ndarray, first: int, second: int) -> np.ndarray:
-    known = (matrix[:, first] >= 0) & (matrix[:, second] >= 0)
-    return np.where(known, matrix[:, first] * 2**24 + matrix[:, second], -1).astype(np.int64)
-
-
-@dataclass(frozen=True)
 class Inputs:
-    """A *matrix* has one column for each of `columns`. *Raw* appends its dates' parts, and the crosses."""
+    """A *matrix* has one column for each of `columns`. *Raw* appends dates' parts, codes and crosses."""
 
     columns: tuple[Column, ...]
     low: np.ndarray  # the training range of each column
     high: np.ndarray
     had_blanks: np.ndarray
     crosses: tuple[Cross, ...] = ()
+    codes: tuple[Code, ...] = ()
+    stamps: tuple[int, ...] = ()  # numbers that spell dates
+    muted: tuple[int, ...] = ()  # raw columns that no network sees
+    exposure: int | None = None  # the column by which predictions are multiplied
 
     @classmethod
     def of(cls, columns: tuple[Column, ...], matrix: np.ndarray) -> "Inputs":
@@ -70,35 +41,70 @@ class Inputs:
 
     @cached_property
     def dates(self) -> list[int]:
-        return [place for place, column in enumerate(self.columns) if column.kind == "date"]
+        return [
+            place
+            for place, column in enumerate(self.columns)
+            if column.kind == "date" or place in self.stamps
+        ]
+
+    def season(self, date: int) -> int:
+        """The raw column of a date's time of year."""
+        return len(self.columns) + 3 * self.dates.index(date)
+
+    @cached_property
+    def categories(self) -> dict[int, int]:
+        """The raw column that holds the levels of each category or code."""
+        coded = enumerate(self.codes, len(self.columns) + 3 * len(self.dates))
+        plain = np.flatnonzero(self.is_category).tolist()
+        return dict(zip(plain, plain, strict=True)) | {code.column: place for place, code in coded}
+
+    def exposures(self, matrix: np.ndarray) -> np.ndarray | int:
+        """(rows, 1), or just 1."""
+        return 1 if self.exposure is None else matrix[:, self.exposure, None]
 
     @property
     def raw_levels(self) -> np.ndarray:
         """For each raw column, its number of levels, or 0 if it is a number."""
         levels = [len(column.levels) if column.kind == "category" else 0 for column in self.columns]
-        return np.array(levels + [0, 7, 0] * len(self.dates) + [len(each.keys) for each in self.crosses], int)
+        derived = [len(each.keys) for each in self._derived]
+        return np.array(levels + [0, 7, 0] * len(self.dates) + derived, int)
+
+    @property
+    def _derived(self) -> tuple[Code | Cross, ...]:
+        return *self.codes, *self.crosses
 
     def raw(self, matrix: np.ndarray) -> np.ndarray:
         """A date keeps its place as the trend, and adds the time of year, the weekday and the time of day."""
-        parts = []
+        parts, derived = [], [each.codes(matrix) for each in self._derived]
+        matrix = matrix.copy() if self.stamps else matrix
         for place in self.dates:
+            if place in self.stamps:
+                matrix[:, place] = stamp_seconds(matrix[:, place])
             days = np.floor(matrix[:, place] / DAY)
             parts += [days % DAYS_IN_YEAR, days % 7, matrix[:, place] % DAY]
-        parts += [cross.codes(matrix) for cross in self.crosses]
-        return np.column_stack([matrix, *parts]) if parts else matrix
+        return np.column_stack([matrix, *parts, *derived]) if parts or derived else matrix
 
     def read(self, frame: Any) -> np.ndarray:
         """New rows as a matrix, with a warning for whatever training did not prepare the model for."""
         matrix = to_matrix(frame, self.columns)
         margin = FAR * (self.high - self.low)
         outside = (matrix < self.low - margin) | (matrix > self.high + margin)
+        unseen = (matrix == -1) & self.is_category
+        for code in self.codes:
+            unseen[:, code.column] = code.codes(matrix) < 0
+        for place in self.stamps:
+            outside[:, place] |= np.isnan(stamp_seconds(matrix[:, place])) & ~np.isnan(matrix[:, place])
+        outside[:, [place for place in self.muted if place < len(self.columns)]] = False
+        if self.exposure is not None and (count := int(np.sum(~(matrix[:, self.exposure] >= 0)))):
+            name = self.columns[self.exposure].name
+            raise InputError(f"The exposure {name!r} is blank or negative in {count:,} rows.")
         surprises = {
-            "a category that training never saw, or saw only once": (matrix == -1) & self.is_category,
+            "a category that training never saw, or saw only once": unseen,
             "a blank, where training had none": np.isnan(matrix) & ~self.had_blanks,
             "a value far outside the training range": outside & ~self.is_category & (margin > 0),
         }
         for what, cells in surprises.items():
-            for place in np.flatnonzero(cells.any(axis=0)):
+            for place in np.flatnonzero(cells.any(axis=0)).tolist():
                 count = int(cells[:, place].sum())
                 rows = "1 row has" if count == 1 else f"{count:,} rows have"
                 warnings.warn(

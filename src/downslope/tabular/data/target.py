@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from downslope.descent.settings import check_choice
@@ -10,9 +9,10 @@ from downslope.errors import InputError
 from downslope.findings import Note
 from downslope.reading import Column, Table
 from downslope.tabular.data.dataset import Roles
-from downslope.tabular.objectives import OBJECTIVES, AnyObjective
+from downslope.tabular.objectives import AnyObjective, Flags, LogLoss, quantity_loss
 
 FEW_VALUES = 10
+TASKS = "regression", "classification"
 
 
 def target_cells(table: Table, names: Sequence[str]) -> pd.DataFrame:
@@ -21,33 +21,45 @@ def target_cells(table: Table, names: Sequence[str]) -> pd.DataFrame:
     return table.frame[list(dict.fromkeys(table.column(name).name for name in names))]
 
 
-def objective_of(
-    table: Table, roles: Roles, cells: pd.DataFrame, weights: np.ndarray
-) -> tuple[AnyObjective, list[Note]]:
+def objective_of(table: Table, roles: Roles, cells: pd.DataFrame) -> tuple[AnyObjective, list[Note]]:
     """With any note on how its task was told. Targets given beside the table are used exactly as they are."""
-    if roles.task is not None:
-        check_choice("task", roles.task, OBJECTIVES)
-    if not isinstance(roles.targets, tuple):
+    task, notes = _asked_task(roles), []
+    if isinstance(roles.targets, tuple):
+        columns = tuple(map(table.column, cells))
+        _check_kinds(table, columns, task)
+        cells = pd.DataFrame({name: _in_natural_types(cells[name]) for name in cells})
+        counts, name = cells.nunique(), columns[0].name
+        if task == "classification" and counts[name] == len(cells) > FEW_VALUES:
+            raise InputError(f"No value of {name!r} occurs twice, so they cannot be learned as classes.")
+        if (
+            not task
+            and len(columns) == 1
+            and 2 < counts[name] <= FEW_VALUES
+            and cells[name].dtype.kind == "i"
+        ):
+            notes.append(
+                Note(f"Fitted {name!r} as a quantity. If its values are labels, add --task classification.")
+            )
+        is_labels = counts.max() <= 2 or any(column.kind == "category" for column in columns)
+        task = task or ("classification" if is_labels else "regression")
+    else:
         columns = tuple(Column(name, "number") for name in cells)
-        return OBJECTIVES[str(roles.task)].of(columns, cells, weights), []
-
-    columns, task = tuple(map(table.column, cells)), roles.task or "regression" * (cells.shape[1] > 1)
-    _check_kinds(table, columns, task)
-    name, labels = columns[0].name, _in_natural_types(cells.iloc[:, 0])
-    count, notes = labels.nunique(), []
-    if task == "classification" and count == len(labels) > FEW_VALUES:
-        raise InputError(f"No value of {name!r} occurs twice, so they cannot be learned as classes.")
-    if not task and 2 < count <= FEW_VALUES and labels.dtype.kind == "i":
-        notes.append(
-            Note(f"Fitted {name!r} as a quantity. If its values are labels, add --task classification.")
-        )
-    task = task or ("classification" if columns[0].kind == "category" or count <= 2 else "regression")
-    return OBJECTIVES[task].of(columns, cells.assign(**{name: labels}), weights), notes
+    if task == "regression":
+        return quantity_loss(roles.loss or "squared")(columns), notes
+    return (LogLoss if len(columns) == 1 else Flags).of(columns, cells), notes
 
 
-def _check_kinds(table: Table, columns: tuple[Column, ...], task: str) -> None:
-    if len(columns) > 1 and task == "classification":
-        raise InputError("Classification takes one target column; several targets must all be quantities.")
+def _asked_task(roles: Roles) -> str | None:
+    if roles.task is not None:
+        check_choice("task", roles.task, TASKS)
+    if roles.loss is None and roles.exposure is None:
+        return roles.task
+    if roles.task == "classification":
+        raise InputError("A loss or an exposure is for a quantity. Classes are always fitted by log loss.")
+    return "regression"
+
+
+def _check_kinds(table: Table, columns: tuple[Column, ...], task: str | None) -> None:
     for column in columns:
         for finding in table.findings if task != "classification" else ():
             if finding.kind == "mixed_column" and column.name in finding.columns:

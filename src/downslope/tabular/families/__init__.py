@@ -3,9 +3,11 @@
 from downslope.tabular.families.base import Family
 from downslope.tabular.families.crosses import CROSSES
 from downslope.tabular.families.linear import LINEAR
-from downslope.tabular.families.mlp import DETAILED, PLAIN, RECTIFIED
+from downslope.tabular.families.mlp import DETAILED, GENTLE, PLAIN, RECTIFIED
 from downslope.tabular.families.neighbours import NEIGHBOURS
 
 __all__ = ["FAMILIES", "Family"]
 
-FAMILIES = {family.name: family for family in (DETAILED, RECTIFIED, CROSSES, NEIGHBOURS, PLAIN, LINEAR)}
+FAMILIES = {
+    family.name: family for family in (DETAILED, RECTIFIED, CROSSES, NEIGHBOURS, GENTLE, PLAIN, LINEAR)
+}

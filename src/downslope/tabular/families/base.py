@@ -45,6 +45,7 @@ class Family(ABC):
     column_pace: float = 3.0  # a column's scale learns this much faster than a weight
     column_dropout: float = 0.0  # as a share of the candidate's dropout
     fixed: tuple[str, ...] = ()  # the weights that are not trained
+    in_logs: bool = True  # where the objective offers that
     most_outputs: float = np.inf
 
     def features(self, candidate: Candidate) -> FeatureSpec:

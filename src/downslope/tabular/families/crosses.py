@@ -102,7 +102,7 @@ CROSSES = Crosses(
         "normal": (USUAL._replace(rows=range(30_000)),),
         "best": (USUAL, LARGE),
     },
-    spec=FeatureSpec(most_ramps=416, pairs=True),
+    spec=FeatureSpec(most_ramps=416, pairs=True, clock=False),
     fixed=("multipliers", "kept"),
     most_outputs=10,
 )

@@ -1,7 +1,7 @@
-"""Multilayer perceptrons: the plain one that a user's settings describe, and two for the default blend."""
+"""Multilayer perceptrons: the plain one that a user's settings describe, and those of the default blend."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -75,7 +75,13 @@ THOROUGH = (
     BALANCED._replace(learning_rate=0.01, weight_decay=0.15, dropout=0.15),
 )
 PLAIN_RECIPES = {"fast": (BALANCED,), "normal": (BALANCED, SMOOTH, SHARP), "best": (BALANCED, *THOROUGH)}
-PLAIN = MLP("mlp", "a network", activation=silu)
+PLAIN = MLP("mlp", "a network", activation=silu, in_logs=False)
+GENTLE = replace(
+    PLAIN,
+    name="gentle",
+    noun="a network of smooth curves",
+    recipes={"best": (SMOOTH._replace(family="gentle", length=24),)},
+)
 
 FINE = Recipe(
     hidden=(32, 64),
@@ -94,7 +100,11 @@ DETAILED = MLP(
     "a network that reads numbers in fine detail",
     recipes={
         "normal": (FINE,),
-        "best": (FINE, FINE._replace(hidden=(64, 64, 64), length=40)),
+        "best": (
+            FINE,
+            FINE._replace(hidden=(64, 64, 64), length=40),
+            FINE._replace(hidden=(64,), learning_rate=0.005, weight_decay=1, dropout=0.4, bins=16, length=14),
+        ),
     },
     spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1),
     first_decay=10,
@@ -120,7 +130,13 @@ RECTIFIED = MLP(
     recipes={
         "fast": (COARSE._replace(length=12, least_steps=384),),
         "normal": (COARSE,),
-        "best": (COARSE, COARSE._replace(hidden=(128, 128), learning_rate=0.008, length=40, dropout=0.25)),
+        "best": (
+            COARSE,
+            COARSE._replace(hidden=(128, 128), learning_rate=0.008, length=40, dropout=0.25),
+            COARSE._replace(
+                hidden=(256, 128), learning_rate=0.005, weight_decay=0.3, dropout=0.35, bins=0, length=30
+            ),
+        ),
     },
     spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1.5),
     column_dropout=1 / 3,

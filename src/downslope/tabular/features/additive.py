@@ -10,6 +10,16 @@ MOST_COLUMNS, SAMPLE_ROWS = 96, 3_000
 HINGES, LEVELS, PENALTY = 6, 8, 10.0
 
 
+def most_telling(
+    columns: np.ndarray, levels: np.ndarray, signal: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As many of (columns, rows) as the model has room for, and their levels."""
+    if len(columns) <= MOST_COLUMNS:
+        return columns, levels
+    telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
+    return columns[telling], levels[telling]
+
+
 def design(columns: np.ndarray, levels: np.ndarray, signal: np.ndarray) -> np.ndarray:
     """(terms, rows) from (columns, rows): a constant, then centred terms."""
     terms: list[Any] = [np.ones((1, len(signal)))]
@@ -34,15 +44,10 @@ def ridge_map(terms: np.ndarray, penalty: float = PENALTY) -> np.ndarray:
     return np.linalg.inv((terms @ terms.T).astype(float) + penalty * np.eye(len(terms))).astype("f4") @ terms
 
 
-def additive_residuals(
-    columns: np.ndarray, levels: np.ndarray, signal: np.ndarray, penalty: float = PENALTY
-) -> np.ndarray:
+def additive_residuals(columns: np.ndarray, levels: np.ndarray, signal: np.ndarray) -> np.ndarray:
     """What the model leaves of each row's standardised signal, when fitted without that row."""
-    if len(columns) > MOST_COLUMNS:
-        telling = np.argsort(-screen(columns, levels == 0, signal).gains, kind="stable")[:MOST_COLUMNS]
-        columns, levels = columns[telling], levels[telling]
-    terms = design(columns, levels, signal)
-    solve = ridge_map(terms, penalty)
+    terms = design(*most_telling(columns, levels, signal), signal)
+    solve = ridge_map(terms)
     leverage = np.einsum("ij,ij->j", solve, terms)
     return (signal - terms.T @ (solve @ signal)) / np.maximum(1 - leverage, 0.05)[:, None]
 

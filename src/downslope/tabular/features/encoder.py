@@ -38,6 +38,7 @@ class FeatureSpec(NamedTuple):
     linear: bool = False  # leave outliers as they are, and screen nothing
     strict: bool = False  # of a wide table's numbers, keep only those with a clear effect
     pairs: bool = False  # and the components of a few collinear columns
+    clock: bool = True  # a lookup table has no average to return to, so it does without
     number_gain: float = 3.0  # the standard deviation at which a plain number enters
 
 
@@ -73,13 +74,16 @@ class TrainingColumns(NamedTuple):
     signal: np.ndarray  # for each training row, like the next two
     weights: np.ndarray
     units: np.ndarray
+    muted: tuple[int, ...] = ()  # raw columns that get no features
+    clock: int | None = None  # one along which the target drifts
+    keeps_level: bool = False  # past the clock's last value, rather than returning to the average
 
 
 class Encoder:
     """What one fold's training rows say about each column, from which any candidate's features can be cut."""
 
     def __init__(self, given: TrainingColumns, with_pairs: bool = False) -> None:
-        raw, levels, crosses, train, _, weights, units = given
+        raw, levels, crosses, train, _, weights, units, muted, self.clock, self.keeps_level = given
         signal, weights = standard_signal(given.signal, weights), weights / weights.mean()
         is_cross = np.arange(len(levels)) >= len(levels) - crosses
         each = MARKS_OF_LARGE // max(int(np.sum((levels > MOST_LEVELS) & ~is_cross)), 1)
@@ -87,7 +91,7 @@ class Encoder:
         self.marks[is_cross] = 0
         self.large = tuple(np.flatnonzero(levels > MOST_LEVELS).tolist())
         self.means, unbiased = [], [np.zeros((0, len(train)), "f4")]
-        signals = level_signals(raw, train, levels[~is_cross], signal)
+        signals = level_signals(raw, train, levels[~is_cross], muted, signal)
         for column in self.large:
             values, prior = signals.get(column, (signal, PRIOR_ROWS))
             arguments = raw[train, column], values, weights, levels[column], prior
@@ -99,10 +103,13 @@ class Encoder:
         size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(levels), 1000))
         sample = np.random.default_rng(0).permutation(len(train))[:size]
         wide = np.concatenate([raw[train[sample]].T, self.cross_fitted[:, sample]])
+        wide[list(muted)] = np.nan
         is_number = np.r_[levels == 0, np.ones(len(self.cross_fitted), bool)]
         pulls = evidence(signal[sample], weights[sample])
         screened = screen(wide, is_number, pulls)
         ranked = np.argsort(-screened.gains[: len(levels) - crosses], kind="stable")
+        ranked = ranked[ranked != self.clock]
+        self.end = np.fmax.reduce(raw[train, self.clock or 0]).reshape(1, 1)
         self.pairs = telling_pairs(wide, levels, pulls, ranked if with_pairs else ranked[:0])
 
         self.sample, passed = (
@@ -134,6 +141,13 @@ class Encoder:
             ramps = Ramps.joined(ramps, bin_ramps(standard, np.flatnonzero(binned), bins))
         source, used = ramps.source.astype(int), (clear | (not spec.strict)) & (~self.is_pair | spec.pairs)
         used &= ~self.replaced | spec.linear
+        if self.clock is not None:
+            used[self.clock] &= spec.clock
+            end = standardised(
+                self.end,
+                *(each[[self.clock]] for each in (self.centre, self.inverse_scale, softness, logged)),
+            )
+            ramps = ramps.ending(self.clock, end.item(), self.keeps_level)
         ramps = ramps.louder(1 if spec.linear else gains[source]).only(used[source])
         whitening = np.zeros((0, len(standard)), "f4")
         if not spec.linear and (spec.pairs or self.replaced.any()):

@@ -10,6 +10,7 @@ from downslope.tabular.features.screening import f_statistic
 PRIOR_ROWS = 3.0  # a level's mean is shrunk as if it also had this many average rows
 INNER_FOLDS = 8
 SWEEPS = 5
+CHANCES = 5.0  # standard errors
 ROWS_PER_EFFECT = 2.5  # with fewer, several categories' effects cannot be told apart
 CLEANER = 0.6  # of the variance within levels may remain
 MOST_ADJUSTING, ADJUSTING_CELLS = 24, 500_000  # of the other columns
@@ -24,9 +25,9 @@ def level_means(
     totals = [np.bincount(codes, weights * column, levels + 1) for column in signal[seen].T]
     means = totals / (np.bincount(codes, weights, levels + 1) + prior)
     counts = np.bincount(codes, minlength=levels + 1)
-    return (np.vstack([means, np.log1p(counts)]) * (counts > 1)).astype(
-        "f4"
-    )  # or one row's target would show
+    table = np.vstack([means, np.log1p(counts)]) * (counts > 1)  # or one row's target would show
+    table[-1, counts == 0] = table[-1, counts > 0].min(initial=np.log1p(len(codes)))  # no rarer than any yet
+    return table.astype("f4")
 
 
 def cross_fitted(
@@ -48,14 +49,17 @@ def cross_fitted(
 
 
 def level_signals(
-    raw: np.ndarray, train: np.ndarray, levels: np.ndarray, signal: np.ndarray
+    raw: np.ndarray, train: np.ndarray, levels: np.ndarray, muted: tuple[int, ...], signal: np.ndarray
 ) -> dict[int, tuple[np.ndarray, float]]:
     """A cleaner signal, and its prior, for large categories whose plain means other columns would blur."""
-    large, others = np.flatnonzero(levels > MOST_LEVELS), np.flatnonzero(levels <= MOST_LEVELS)
+    large, others = (
+        np.flatnonzero(levels > MOST_LEVELS),
+        np.setdiff1d(np.flatnonzero(levels <= MOST_LEVELS), muted).astype(int),
+    )
     if signal.shape[1] > 1 or not 0 < levels[large].sum() < len(train) / ROWS_PER_EFFECT:
         return {}
     some = slice(None, None, len(train) // SAMPLE_ROWS + 1)
-    telling = np.argsort([-f_statistic(raw[train[some], each], signal[some]) for each in others])
+    telling = np.argsort([-f_statistic(raw[train[some], each], signal[some]) for each in others]).astype(int)
     others = others[telling[: np.clip(ADJUSTING_CELLS // len(train), 4, MOST_ADJUSTING)]]
     categories, plain = np.nan_to_num(raw[np.ix_(train, large)].T, nan=-1), signal[:, 0]
     parts = _own_parts(categories, raw[np.ix_(train, others)].T, levels[others], plain)
@@ -83,17 +87,26 @@ def _own_parts(
     return left + effects
 
 
-def level_share(codes: np.ndarray, values: np.ndarray) -> float:
-    """The share of the values' variance that lies between levels (the intraclass correlation)."""
-    return 1 - _within(codes, values) / float(values.var()) if values.var() else 0.0
+def differs_by_level(codes: np.ndarray, values: np.ndarray) -> float:
+    """The share of variance that lies between levels, or 0 if chance could have put it there."""
+    rows, levels = len(values), len(np.unique(codes))
+    # Heavy tails would make chance look like more than it is.
+    tamed = _level_share(codes, values.clip(*np.quantile(values, [0.01, 0.99])))
+    by_chance = np.sqrt(2 * levels / max(rows - levels, 1) / rows)
+    return tamed if tamed > CHANCES * by_chance else 0.0
+
+
+def _level_share(codes: np.ndarray, values: np.ndarray) -> float:
+    """The intraclass correlation."""
+    return 1 - _within(codes, values) / float(values.var(ddof=1)) if np.ptp(values) else 0.0
 
 
 def _within(codes: np.ndarray, values: np.ndarray) -> float:
     _, own, sizes = np.unique(codes, return_inverse=True, return_counts=True)
     squares = np.sum((values - (np.bincount(own, values) / sizes)[own]) ** 2)
-    return float(squares / (len(values) - len(sizes)) if len(values) > len(sizes) else values.var())
+    return float(squares / (len(values) - len(sizes)) if len(values) > len(sizes) else values.var(ddof=1))
 
 
 def _prior_rows(codes: np.ndarray, values: np.ndarray) -> float:
     """The shrinkage that suits these values: little where levels differ far more than their rows do."""
-    return float(1 / np.clip(level_share(codes, values), 0.02, 0.99) - 1)
+    return float(1 / np.clip(_level_share(codes, values), 0.02, 0.99) - 1)

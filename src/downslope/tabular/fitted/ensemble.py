@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,22 @@ from downslope.tabular.objectives import Objective
 
 BLOCK_CELLS = 2**19  # features x rows at once: few enough for the cache, enough for threads not to queue
 ROWS_FOR_THREADS = 4096
+LARGEST_LOG = 700
 
 Arrays = TypeVar("Arrays")
 Link = Callable[[np.ndarray], np.ndarray]
+
+
+class Trend(NamedTuple):
+    """A straight line in time, added to a network's outputs. Unlike a network, it goes on rising."""
+
+    column: int
+    origin: np.ndarray  # (..., 1, 1)
+    slopes: np.ndarray  # (..., 1, outputs)
+
+    def shift(self, raw: np.ndarray) -> np.ndarray:
+        """(..., rows, outputs)."""
+        return np.nan_to_num(raw[:, self.column, None] - self.origin) * self.slopes
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,8 @@ class Network:
     weights: dict[str, np.ndarray]
     centre: np.ndarray  # (..., 1, outputs), like the next
     scale: np.ndarray
+    trend: Trend | None = None
+    in_logs: bool = False  # its outputs are the logarithms of the objective's
 
     @property
     def size(self) -> int:
@@ -39,14 +54,20 @@ class Network:
     def predict(self, raw: np.ndarray, link: Link) -> np.ndarray:
         """(..., rows, outputs)."""
         rows = max(BLOCK_CELLS // self.encoding.basis.source.shape[-1], 64)
-        blocks = (self.encoding.encode(raw[at : at + rows]) for at in range(0, max(len(raw), 1), rows))
-        return np.concatenate([self.predict_features(features, link) for features in blocks], axis=-2)
+        parts = [
+            self.predict_features(
+                self.encoding.encode(block), link, self.trend.shift(block) if self.trend else None
+            )
+            for block in (raw[at : at + rows] for at in range(0, max(len(raw), 1), rows))
+        ]
+        return np.concatenate(parts, axis=-2)
 
-    def predict_features(self, features: np.ndarray, link: Link) -> np.ndarray:
+    def predict_features(self, features: np.ndarray, link: Link, shift: np.ndarray | None) -> np.ndarray:
         outputs = FAMILIES[self.family].forward(self.weights, features)
         if self.centre.any() or (self.scale != 1).any():  # which takes float64
             outputs = outputs * self.scale.mT + self.centre.mT
-        return link(outputs).mT
+        outputs = np.exp(np.minimum(outputs, LARGEST_LOG, dtype=float)) if self.in_logs else outputs
+        return link(outputs if shift is None else outputs + shift.mT).mT
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,36 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Timeline:
+    """The held-out score in successive stretches of time."""
+
+    name: str
+    is_date: bool
+    times: np.ndarray
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """Where rows depend on each other, the easier case: a subject that training saw, or its period."""
+
+    column: int
+    score: float
+    baselines: dict[str, float]
+    error_models: tuple[ErrorModel, ...]
+    end: float | None = None  # of the period, if the column is the time
+    horizon: float | None = None  # how far past their own ends the backtests looked
+
+    def strangeness(self, inputs: Inputs, matrix: np.ndarray) -> np.ndarray:
+        """0 for a familiar row and 1 for any other, growing past the horizon as a random walk does."""
+        raw = inputs.raw(matrix)
+        if self.end is None or self.horizon is None:
+            return 1.0 - (raw[:, inputs.categories[self.column]] >= 0)
+        ahead = raw[:, self.column] - self.end
+        return np.where(ahead <= 0, 0, np.sqrt(np.fmax(ahead / self.horizon, 1)))
+
+
+@dataclass(frozen=True)
 class FittedTable:
     objective: AnyObjective
     inputs: Inputs
@@ -57,6 +87,7 @@ class FittedTable:
     rows: int
     validation: CrossValidation[Candidate]
     baselines: dict[str, float]  # "constant" and "linear", on the same rows as the score
+    scores: dict[str, float]  # by several measures
     target_scores: np.ndarray
     summaries: tuple[Misses | Confusion, ...]  # of the held-out predictions, for each target
     out_of_fold: Predictions | None
@@ -71,6 +102,8 @@ class FittedTable:
     versions: dict[str, str]
     seconds: float
     interrupted: bool
+    familiar: Familiar | None = None  # if there is one, all scores above are for unfamiliar rows
+    timeline: Timeline | None = None
     quotes: tuple[str, ...] = ()  # the parts of notes and findings that repeat cells
 
     @property
@@ -82,6 +115,10 @@ class FittedTable:
         """Among the candidates that an estimator's settings can describe."""
         candidates = [each.candidate for each in self.validation.candidates]
         return min(candidates, key=lambda each: not isinstance(FAMILIES[each.family], MLP))
+
+    def with_threshold(self, positive: object, threshold: float | None) -> "FittedTable":
+        """For prediction. The scores and the report stay those of the fit."""
+        return replace(self, objective=self.objective.with_threshold(positive, threshold))
 
     def shareable(self, out_of_fold: bool = False) -> "FittedTable":
         """Without anything about single rows, except their predictions if asked."""
@@ -102,19 +139,33 @@ class FittedTable:
         """Raises if the arrays do not fit together."""
         matrix = self.inputs.low[None]
         predicted = self.predict_matrix(matrix).reshape(1, self.objective.outputs)
-        for model, values in zip(self.error_models, predicted.T, strict=False):
-            model.reach(matrix, values, 0.5).reshape(1)
+        if self.error_models:
+            self.interval(matrix, predicted, 0.5)
 
     def predict_matrix(self, matrix: np.ndarray, jobs: int | None = None) -> np.ndarray:
         """(rows, outputs) values or probabilities, from a matrix as `Inputs.read` gives it."""
-        return self.ensemble.predict(self.inputs.raw(matrix), self.objective, jobs)
+        return self.ensemble.predict(self.inputs.raw(matrix), self.objective, jobs) * self.inputs.exposures(
+            matrix
+        )
 
     def interval(self, matrix: np.ndarray, predicted: np.ndarray, coverage: float) -> np.ndarray:
         """(rows, outputs, 2) bounds that hold this share of fresh rows."""
-        each = zip(self.error_models, predicted.T, strict=False)
-        return self.objective.bounds(
-            predicted, [model.reach(matrix, values, coverage) for model, values in each]
-        )
+        if not self.error_models:
+            raise InputError(
+                "Intervals are for regression. A classifier gives each class's probability instead."
+            )
+
+        def offsets(models: tuple[ErrorModel, ...]) -> np.ndarray:
+            each = zip(models, predicted.T, strict=True)
+            return np.stack([model.bounds(matrix, values, coverage) for model, values in each], axis=1)
+
+        reach = offsets(self.error_models)
+        if self.familiar:
+            strangeness = self.familiar.strangeness(self.inputs, matrix)[:, None, None]
+            reach = np.where(
+                strangeness > 0, reach * np.maximum(strangeness, 1), offsets(self.familiar.error_models)
+            )
+        return np.maximum(predicted[..., None] + reach, self.objective.floors[:, None])
 
     def predict_frame(self, frame: pd.DataFrame, interval: float | None = None) -> pd.DataFrame:
         matrix = self.inputs.read(frame)
@@ -133,9 +184,13 @@ class FittedTable:
             objective.encode(targets[present]),
             self.predict_matrix(self.inputs.read(frame[present])),
         )
-        result = {
-            "metric": objective.metric,
-            "score": objective.score(predicted, actual),
+        scores = objective.measures(predicted, actual, np.ones(len(actual)))
+        return {
+            "metric": objective.terms.metric,
+            "score": scores[objective.terms.metric],
             "rows": len(actual),
+            **({"accuracy": scores["accuracy"]} if "accuracy" in scores else {}),
+            "scores": scores,
+            "target_scores": objective.scores(predicted, actual, None),
+            "cv_score": self.validation.score,
         }
-        return {**result, **objective.measures(predicted, actual), "cv_score": self.validation.score}

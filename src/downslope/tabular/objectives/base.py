@@ -1,8 +1,9 @@
 """All that depends on the loss."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,15 @@ from downslope.errors import InputError
 from downslope.reading import Column
 from downslope.search.trials import Metric
 from downslope.tabular.features.encoding import Array
+
+RowLosses = Callable[[Array, Array], Array]
+
+
+class Terms(NamedTuple):
+    metric: str  # the score's name for programs
+    score: str  # and for people
+    curve: str  # of the training loss
+    constant: str  # the best guess that ignores the inputs
 
 
 @dataclass(frozen=True)
@@ -23,11 +33,11 @@ class Objective(Metric, ABC):
     columns: tuple[Column, ...]
 
     task: ClassVar[str]
-    metric: ClassVar[str]  # the score's name for programs
-    metric_name: ClassVar[str]  # and for people
-    curve_name: ClassVar[str]  # of the training loss
-    constant_name: ClassVar[str]  # of the best guess that ignores the inputs
     is_quadratic: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def terms(self) -> Terms: ...
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -44,28 +54,30 @@ class Objective(Metric, ABC):
 
     # The data
 
-    @classmethod
-    @abstractmethod
-    def of(cls, columns: tuple[Column, ...], cells: pd.DataFrame, weights: np.ndarray) -> Self:
-        """From the training rows' targets, none of them blank."""
-
     @abstractmethod
     def encode(self, cells: pd.DataFrame) -> np.ndarray: ...
 
+    def fitted(self, actual: np.ndarray, weights: np.ndarray) -> Self:
+        """With what it needs to know of the training rows."""
+        return self
+
     def class_weights(self, wanted: Any, actual: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        raise InputError("Class weights need a classification task, and this target is a number.")
+        raise InputError("Class weights need a single target column of classes.")
 
     def strata(self, actual: np.ndarray) -> np.ndarray:
         """A number for each row. Folds get even shares of each."""
         return np.zeros(len(actual), int)
 
     def signal(self, actual: np.ndarray) -> np.ndarray:
-        """(rows, signals) numbers that stand for the target when columns are encoded and screened."""
+        """(rows, signals) numbers that stand for the target when columns are encoded and screened.
+
+        For quantities, they are on the scale of the outputs, so that a trend in them can be carried forward.
+        """
         return actual
 
     @abstractmethod
-    def is_given_away(self, actual: np.ndarray, values: np.ndarray, kind: str) -> bool:
-        """By a column of this kind. The rows are shuffled."""
+    def is_given_away(self, actual: np.ndarray, values: np.ndarray) -> bool:
+        """By a column, which may have blanks. The rows are shuffled."""
 
     @abstractmethod
     def autocorrelation(self, actual: np.ndarray, has_counter: bool) -> float:
@@ -89,10 +101,14 @@ class Objective(Metric, ABC):
     def best_outputs(self, standard: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Those that give the constant prediction for these rows."""
 
-    @staticmethod
+    @property
     @abstractmethod
-    def loss(outputs: Array, standard: Array) -> Array:
-        """For each row, on NumPy or JAX."""
+    def loss(self) -> RowLosses:
+        """Outputs and standardised targets -> each row's loss, on NumPy or JAX. It is a key to programs."""
+
+    def in_logs(self) -> "Objective | None":
+        """One with the same best prediction, whose outputs are its logarithm, if that learns better."""
+        return None
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         """Members of an ensemble are averaged after this."""
@@ -104,21 +120,21 @@ class Objective(Metric, ABC):
 
     # Results
 
-    def errors(self, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
-        """(rows, quantities) the sizes of the misses that intervals are to cover."""
-        return np.zeros((len(actual), 0))
+    @property
+    def floors(self) -> np.ndarray:
+        """For each quantity that gets intervals, the least that it can be."""
+        return np.zeros(0)
 
-    def bounds(self, predicted: np.ndarray, reaches: list[np.ndarray]) -> np.ndarray:
-        """(rows, quantities, 2), from how large each of those misses may be."""
-        raise InputError("Intervals are for regression. A classifier gives each class's probability instead.")
+    def with_threshold(self, positive: Any, threshold: float | None) -> Self:
+        raise InputError("A threshold or a positive class needs a classifier, and this target is a number.")
 
     def scores(self, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         """One for each target column."""
         return np.array([self.score(predicted, actual, weights)])
 
-    def measures(self, predicted: np.ndarray, actual: np.ndarray) -> dict[str, float]:
-        """What `evaluate` tells besides the score."""
-        return {}
+    @abstractmethod
+    def measures(self, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        """The score, and the others that are usual for the task."""
 
     @abstractmethod
     def labelled(self, predicted: np.ndarray, bounds: np.ndarray | None = None) -> dict[str, np.ndarray]:
@@ -129,4 +145,5 @@ class Objective(Metric, ABC):
         """For each target column, what its report draws."""
 
     @abstractmethod
-    def in_words(self, summaries: tuple[Any, ...], score: str) -> str: ...
+    def in_words(self, summaries: tuple[Any, ...], scores: np.ndarray, score: str) -> str:
+        """From each target's summary and score, and the overall score with its spread."""

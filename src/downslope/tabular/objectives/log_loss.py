@@ -1,22 +1,26 @@
 """Log loss, for classes. Actual values are (rows,) positions in `classes`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from downslope.descent.settings import check_share
 from downslope.errors import InputError
+from downslope.ranking import Detection, Sweep
 from downslope.reading import Column
 from downslope.summaries import Confusion
 from downslope.tabular.data.inputs import checked_weights
 from downslope.tabular.features.encoding import Array
 from downslope.tabular.features.scaling import MOST_SIGNALS
 from downslope.tabular.objectives.association import sorts_labels
-from downslope.tabular.objectives.base import Objective
+from downslope.tabular.objectives.base import Objective, RowLosses, Terms
 
 MOST_CLASSES = 1_000
+RARE, FEWEST_RARE = 0.5, 5  # of an even share; and rows, among many classes
+RANKED_CELLS = 4_000_000
 SMALLEST_PROBABILITY = 1e-7
 SOFTENING = 0.7  # averaging networks softens probabilities about as much as raising them to this power
 SHARPNESSES = np.array([1.0, 0.9, 1.1, 0.8, 1.25, 0.7, 0.6, 0.5], np.float32)
@@ -27,9 +31,10 @@ CALIBRATION_CELLS = 20_000
 class LogLoss(Objective):
     classes: tuple[bool | int | float | str, ...]
     name: Literal["log_loss"] = "log_loss"
+    positive: int | None = None  # the position of the class that is looked for
+    threshold: float | None = None  # from which it is predicted; without one, the likeliest class is
 
-    task, metric, metric_name = "classification", "log_loss", "log loss"
-    curve_name, constant_name = "log loss", "the share of each class"
+    task, terms = "classification", Terms("log_loss", "log loss", "log loss", "the share of each class")
 
     @property
     def labels(self) -> tuple[Any, ...]:
@@ -40,7 +45,7 @@ class LogLoss(Objective):
         return len(self.classes)
 
     @classmethod
-    def of(cls, columns: tuple[Column, ...], cells: pd.DataFrame, weights: np.ndarray) -> Self:
+    def of(cls, columns: tuple[Column, ...], cells: pd.DataFrame) -> Self:
         name, labels = columns[0].name, cells.iloc[:, 0].infer_objects()
         classes = tuple(sorted(labels.unique().tolist()))
         if len(classes) == 1:
@@ -69,6 +74,31 @@ class LogLoss(Objective):
             )
         return actual
 
+    def fitted(self, actual: np.ndarray, weights: np.ndarray) -> Self:
+        """A rare class is the one to look for; failing that, the second of two."""
+        counts = np.bincount(actual, minlength=self.outputs)
+        rarest = int(np.argmin(np.where((counts >= FEWEST_RARE) | (self.outputs == 2), counts, np.inf)))
+        is_rare = self._is_rare(counts[rarest] / len(actual))
+        return replace(self, positive=rarest if is_rare else 1 if self.outputs == 2 else None)
+
+    def with_threshold(self, positive: Any, threshold: float | None) -> Self:
+        place = self.positive
+        if positive is not None:
+            spelled = [str(each).casefold() for each in self.classes]
+            if positive not in self.classes and spelled.count(str(positive).casefold()) != 1:
+                known = ", ".join(map(repr, self.classes[:10]))
+                raise InputError(f"The positive class must be one of {known}, not {positive!r}.")
+            place = (
+                self.classes.index(positive)
+                if positive in self.classes
+                else spelled.index(str(positive).casefold())
+            )
+        if threshold is not None:
+            check_share("threshold", threshold)
+            if place is None:
+                raise InputError("With more than two classes, a threshold needs the positive class too.")
+        return replace(self, positive=place, threshold=threshold)
+
     def class_weights(self, wanted: Any, actual: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if wanted == "balanced":
             factors = 1 / np.bincount(actual, weights)
@@ -90,7 +120,7 @@ class LogLoss(Objective):
         commonest = np.argsort(-np.bincount(actual, minlength=self.outputs), kind="stable")
         return actual[:, None] == commonest[: min(self.outputs - 1, MOST_SIGNALS)]
 
-    def is_given_away(self, actual: np.ndarray, values: np.ndarray, kind: str) -> bool:
+    def is_given_away(self, actual: np.ndarray, values: np.ndarray) -> bool:
         return sorts_labels(values, actual)
 
     def autocorrelation(self, actual: np.ndarray, has_counter: bool) -> float:
@@ -110,10 +140,9 @@ class LogLoss(Objective):
         logs = np.log(self.constant(standard, weights))
         return np.diff(logs) if len(logs) == 2 else logs
 
-    @staticmethod
-    def loss(outputs: Array, standard: Array) -> Array:
-        logs = _log_probabilities(outputs)
-        return -(logs * (outputs.__array_namespace__().arange(len(logs))[:, None] == standard)).sum(axis=0)
+    @property
+    def loss(self) -> RowLosses:
+        return _cross_entropy
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         return np.exp(_log_probabilities(outputs))
@@ -142,19 +171,74 @@ class LogLoss(Objective):
         powers = np.maximum(predicted, 1e-20) ** sharpness
         return powers / powers.sum(axis=-1, keepdims=True)
 
-    def measures(self, predicted: np.ndarray, actual: np.ndarray) -> dict[str, float]:
-        return {"accuracy": float(np.mean(predicted.argmax(axis=1) == actual))}
+    def chosen(self, predicted: np.ndarray) -> np.ndarray:
+        """The position of each row's predicted class."""
+        if self.threshold is not None:
+            predicted = predicted.copy()
+            predicted[:, self.positive] = np.where(predicted[:, self.positive] >= self.threshold, 2, -1)
+        return predicted.argmax(axis=1)
+
+    def measures(self, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        """With more than two classes, AUC is the mean of each one's against the rest."""
+        result = {
+            "log_loss": self.score(predicted, actual, weights),
+            "accuracy": float(np.average(self.chosen(predicted) == actual, weights=weights)),
+        }
+        if self.outputs == 2:
+            positive = 1 if self.positive is None else self.positive
+            sweep = Sweep.of(predicted[:, positive], actual == positive, weights)
+            return result | {"auc": sweep.auc, "average_precision": sweep.average_precision}
+        some = slice(None, None, predicted.size // RANKED_CELLS + 1)
+        each = [
+            Sweep.of(predicted[some, k], actual[some] == k, weights[some]).auc
+            for k in np.unique(actual[some])
+        ]
+        return result | {"auc": float(np.mean(each))}
 
     def labelled(self, predicted: np.ndarray, bounds: np.ndarray | None = None) -> dict[str, np.ndarray]:
         chances = {f"probability_{label}": predicted[:, index] for index, label in enumerate(self.classes)}
-        return {"prediction": np.array(self.classes)[predicted.argmax(axis=1)], **chances}
+        return {"prediction": np.array(self.classes)[self.chosen(predicted)], **chances}
 
     def summarise(self, predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> tuple[Confusion]:
-        return (Confusion.of(predicted, actual, weights),)
+        place = self.positive
+        detection = (
+            None if place is None else Detection.of(predicted[:, place], actual, place, self.threshold)
+        )
+        return (Confusion.of(predicted, self.chosen(predicted), actual, weights, detection),)
 
-    def in_words(self, summaries: tuple[Confusion, ...], score: str) -> str:
-        right, rows = summaries[0].accuracy, "rows, counted by weight" if summaries[0].weighted else "rows"
-        return f"The model gets {self.names[0]} right in {right:.1%} of {rows} (log loss {score})."
+    def leads_with_ranking(self, confusion: Confusion) -> bool:
+        return confusion.detection is not None and self._is_rare(confusion.detection.share)
+
+    def in_words(self, summaries: tuple[Confusion, ...], scores: np.ndarray, score: str) -> str:
+        (confusion,), name = summaries, self.names[0]
+        rows = "rows, counted by weight" if confusion.weighted else "rows"
+        right = f"The model gets {name} right in {confusion.accuracy:.1%} of {rows} (log loss {score})."
+        if (found := confusion.detection) is None:
+            return right
+        event = f"{name} = {self.classes[found.positive]}"
+        ranking = (
+            f"an AUC of {found.auc:.3f} (0.5 by chance) and an average precision of "
+            f"{found.average_precision:.3f} ({found.share:.2g} by chance). Flagging those whose "
+            f"probability is at least {found.threshold:g} finds {found.found:,} of the {found.rows:,}, with "
+            f"{found.false_alarms:,} false alarm{'s' * (found.false_alarms != 1)}."
+        )
+        if not self.leads_with_ranking(confusion):
+            return f"{right} It ranks rows for {event} with {ranking}"
+        loss = f" Its log loss is {score}."
+        if self.threshold is None:
+            ranking += (
+                f" Predicting the likeliest class, as the model does unless you give a threshold, finds "
+                f"{confusion.tallies[2, found.positive]:,}."
+            )
+        return f"Only {found.share:.1%} of rows have {event}. The model ranks them with {ranking}{loss}"
+
+    def _is_rare(self, share: float) -> bool:
+        return bool(share < RARE / self.outputs)
+
+
+def _cross_entropy(outputs: Array, standard: Array) -> Array:
+    logs = _log_probabilities(outputs)
+    return -(logs * (outputs.__array_namespace__().arange(len(logs))[:, None] == standard)).sum(axis=0)
 
 
 def _log_probabilities(logits: Array) -> Array:

@@ -12,6 +12,7 @@ from downslope.search.repeats import copies
 from downslope.search.splits import Fold, Splits, dealt_folds, given_folds
 from downslope.tabular.data.dataset import Dataset
 from downslope.tabular.options import Effort
+from downslope.tabular.splits.near_copies import near_copies
 
 MOST_HELD_OUT = 25_000  # rows in one fold; more would slow validation without sharpening it
 
@@ -55,8 +56,11 @@ def _as_given(dataset: Dataset, pairs: Iterable[Any], table_rows: int) -> Splits
 def _units(dataset: Dataset) -> tuple[np.ndarray, str]:
     if dataset.groups is not None:
         return dataset.groups, ", with each group's rows kept together"
-    units = copies(dataset.matrix, dataset.actual)
-    return (np.arange(len(dataset)), "") if units is None else (units, ", with repeated rows kept together")
+    if (units := copies(dataset.matrix, dataset.actual)) is not None:
+        return units, ", with repeated rows kept together"
+    if (units := near_copies(dataset)) is not None:
+        return units, f", with near copies kept together as {units.max() + 1:,} cases"
+    return np.arange(len(dataset)), ""
 
 
 def _by_time(dataset: Dataset, times: np.ndarray, count: int, exactly: bool) -> Splits:

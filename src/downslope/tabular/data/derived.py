@@ -1,0 +1,71 @@
+"""Other readings of the input columns: pairs of categories, and numbers that are codes or dates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+DAY = 86_400
+FIRST_YEAR, LAST_YEAR = 1900, 2100
+
+
+@dataclass(frozen=True)
+class Cross:
+    """Two large categories as one, whose levels are the combinations that recur."""
+
+    first: int
+    second: int
+    keys: np.ndarray  # sorted
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, first: int, second: int) -> "Cross":
+        """Where pairs cover all of a level's rows but one, means could be subtracted to give that row's."""
+        keys, counts = np.unique(_keys(matrix, first, second), return_counts=True)
+        keys, counts = (each[(counts > 1) & (keys >= 0)] for each in (keys, counts))
+        for side, column in enumerate((first, second)):
+            codes, levels = matrix[:, column], np.divmod(keys, 2**24)[side]
+            rows = np.bincount(codes[codes >= 0].astype(int))
+            exposed = np.flatnonzero((rows - np.bincount(levels, counts, len(rows)) == 1)[levels])
+            exposed = exposed[np.argsort(counts[exposed], kind="stable")]
+            rarest = exposed[np.unique(levels[exposed], return_index=True)[1]]
+            keys, counts = np.delete(keys, rarest), np.delete(counts, rarest)
+        return cls(first, second, keys)
+
+    def codes(self, matrix: np.ndarray) -> np.ndarray:
+        return _places(self.keys, _keys(matrix, self.first, self.second))
+
+
+@dataclass(frozen=True)
+class Code:
+    """A column of numbers as a category, whose levels are the values that recur."""
+
+    column: int
+    keys: np.ndarray  # sorted
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, column: int) -> "Code":
+        keys, counts = np.unique(matrix[:, column], return_counts=True)
+        return cls(column, keys[(counts > 1) & ~np.isnan(keys)])
+
+    def codes(self, matrix: np.ndarray) -> np.ndarray:
+        values = matrix[:, self.column]
+        return np.where(np.isnan(values), np.nan, _places(self.keys, values))
+
+
+def _places(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    places = np.minimum(keys.searchsorted(values), len(keys) - 1)
+    return np.where(keys[places] == values, places, -1)
+
+
+def _keys(matrix: np.ndarray, first: int, second: int) -> np.ndarray:
+    known = (matrix[:, first] >= 0) & (matrix[:, second] >= 0)
+    return np.where(known, matrix[:, first] * 2**24 + matrix[:, second], -1).astype(np.int64)
+
+
+def stamp_seconds(values: np.ndarray) -> np.ndarray:
+    """Since 1970, of dates written as 20220131, or months as 202201. NaN for any other number."""
+    whole = np.where((values % 1 == 0) & (values > 0) & (values < 1e8), values, 0).astype(int)
+    year, month, day = np.unravel_index(np.where(whole < 10**6, 100 * whole + 1, whole), (10**4, 100, 100))
+    months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
+    dates = months.astype("datetime64[D]") + (day - 1)
+    is_date = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month >= 1) & (month <= 12)
+    return np.where(is_date & (dates.astype(months.dtype) == months), dates.astype(float) * DAY, np.nan)
