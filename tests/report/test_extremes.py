@@ -50,7 +50,9 @@ def test_two_hundred_classes(records, page_of):
             objective=replace(
                 record.objective, classes=tuple(f"class number {place}" for place in range(200))
             ),
-            summaries=(Confusion.of(predicted, rng.integers(0, 199, 5000), np.ones(5000)),),
+            summaries=(
+                Confusion.of(predicted, predicted.argmax(axis=1), rng.integers(0, 199, 5000), np.ones(5000)),
+            ),
             explanation=Explanation(np.ones(2), (Effect(0, np.arange(16.0), predicted[:16]),)),
         )
     )

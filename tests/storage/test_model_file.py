@@ -98,14 +98,17 @@ def test_a_wrong_shape_or_type_is_refused_even_under_a_right_checksum(name):
     for key, array in tensors.items():
         if key != container.DOCUMENT:
             damages += [
-                (document, tensors | {key: each}) for each in (np.zeros((), array.dtype), array != array)
+                (document, tensors | {key: each})
+                for each in (
+                    np.zeros((), array.dtype),
+                    array * 1.0 if array.dtype == bool else array != array,
+                )
             ]
         if "weights" in key and key.endswith(("_0", "dense", "weights")):
             damages.append((document, tensors | {key: np.ascontiguousarray(array[..., :1].repeat(3, -1))}))
     for damaged_document, damaged_tensors in damages:
-        if damaged_tensors.get("inputs.had_blanks") is tensors.get("inputs.had_blanks"):
-            with pytest.raises(InputError, match="damaged"):
-                storage.loads(container.pack(kind, damaged_document, damaged_tensors), kind, type(record))
+        with pytest.raises(InputError, match="damaged"):
+            storage.loads(container.pack(kind, damaged_document, damaged_tensors), kind, type(record))
 
 
 def test_the_command_names_the_damage_and_exits_2(tmp_path, capsys):

@@ -61,7 +61,7 @@ def test_a_category_with_thousands_of_levels_is_used_without_blowing_up(regresso
     codes, effects = rng.integers(2000, size=20_000), rng.normal(size=2000)
     X = pd.DataFrame({"shop": [f"s{code}" for code in codes]})
     model = regressor().fit(X, effects[codes] + rng.normal(0, 0.3, 20_000))
-    assert model.cv_score_ < 0.5
+    assert model.familiar_score_ < 0.5
     assert model.record_.validation.best.size < 2000
 
 

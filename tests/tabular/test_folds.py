@@ -75,13 +75,14 @@ def test_held_out_rows_do_not_touch_a_folds_encoding():
     X = pd.DataFrame(
         {"x": rng.normal(size=400), "z": rng.normal(size=400), "few": rng.choice(list("abc"), 400)}
     )
-    data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)]), X.x * X.z)
+    echoes = {f"echo{i}": X.x + rng.normal(0, 0.1, 400) for i in range(4)}
+    data = dataset(X.assign(many=[f"k{i % 80}" for i in range(400)], **echoes), X.x * X.z)
     raw, actual = data.raw.copy(), data.actual.copy()
-    raw[300:], actual[300:] = [1e6, 0, np.nan, 3], 99
+    raw[300:], actual[300:] = [1e6, 0, np.nan, 3, 1, 2, 3, 4], 99
     splits = Splits((Fold(np.arange(300), np.arange(300, 400)),), np.arange(400), "one fold")
     encodings = [
         fold.encoding
-        for each in (data, replace(data, raw=raw, actual=actual))
+        for each in (data, replace(data, matrix=raw, actual=actual))
         for (fold,) in TableTrainer(
             each, splits, [COARSE.sized(TableShape(400, 2), {})], Options()
         ).encodings.values()
@@ -98,7 +99,8 @@ def test_labels_that_belong_to_subjects_score_at_chance(classifier, cv):
     subjects = np.repeat(np.arange(40), 10)
     X, labels = rng.normal(size=(40, 3))[subjects] + rng.normal(0, 0.01, (400, 3)), (subjects % 2 == 0)
     assert classifier(cv=cv).fit(X, labels, groups=subjects).cv_score_ > 0.95 * np.log(2)
-    assert classifier().fit(X, labels).cv_score_ < 0.8 * np.log(2)  # what the groups guard against
+    shuffled = classifier(cv=KFold(4, shuffle=True, random_state=0))
+    assert shuffled.fit(X, labels).cv_score_ < 0.8 * np.log(2)  # what the groups guard against
 
 
 @pytest.mark.parametrize("how", ["time", "splitter"])
@@ -115,10 +117,14 @@ def test_a_time_series_is_refitted_to_include_its_newest_rows(regressor, curved,
     assert model.cv_score_ > 0.6  # no fold could know of the jump before it came
 
 
-def test_rows_in_time_order_are_pointed_out(regressor, curved):
+def test_rows_in_time_order_are_pointed_out_if_the_target_drifts(regressor, curved):
     X, y = curved()
-    model = regressor().fit(X.assign(c=pd.date_range("2020-01-01", periods=400)), y)
-    assert [finding.kind for finding in model.findings_] == ["time_ordered"]
+    dated, swings = X.assign(c=pd.date_range("2020-01-01", periods=400)), 4 * np.sin(np.arange(400) / 25)
+    assert regressor().fit(dated, y).findings_ == []
+    for table in dated, X:
+        assert "time_ordered" in [
+            finding.kind for finding in regressor(bins=12).fit(table, y + swings).findings_
+        ]
 
 
 def test_overlapping_splits_and_a_validation_table_both_score(regressor, curved):

@@ -66,7 +66,7 @@ def test_two_inputs_are_not_kept_as_rows(run, payroll):
 
 
 def test_a_level_mean_is_never_one_rows_target():
-    means = level_means(np.array([0, 1, 1.0]), np.array([[5.0], [1.0], [4.0]]), np.ones(3), levels=2)
+    means = level_means(np.array([0, 1, 1.0]), np.array([[5.0], [1.0], [4.0]]), np.ones(3), levels=2, prior=3)
     np.testing.assert_allclose(means, [[0, 1, 0], [0, np.log(3), 0]], rtol=1e-6)
 
 

@@ -112,7 +112,7 @@ def test_a_folds_own_targets_never_shape_its_predictions(curved):
         cv=[(np.arange(200), np.arange(start, start + 100)) for start in range(200, 600, 100)]
     )
     before = model.fit(X, y).out_of_fold_.prediction
-    after = model.fit(X, y.where(y.index < 500, -y)).out_of_fold_.prediction
+    after = model.fit(X, y.where(y.index < 500, y / 4)).out_of_fold_.prediction
     np.testing.assert_allclose(before.loc[500:], after.loc[500:], atol=1e-5)
 
 

@@ -116,9 +116,12 @@ def check_scales(frame: pd.DataFrame, validation: pd.DataFrame) -> None:
     spreads = np.sort([own[2] - own[0], other[2] - other[0]], axis=0)
     unlike = (np.abs(own[1] - other[1]) > FAR * spreads[0]) | (spreads[1] > FAR * spreads[0])
     judged = spreads[0] > 0
-    if len(validation) >= FEWEST_COMPARED and 2 * np.sum(unlike & judged) > np.sum(judged):
+    is_rescaled = len(validation) >= FEWEST_COMPARED and 2 * np.sum(unlike & judged) > np.sum(judged)
+    if is_rescaled or not {str(name).strip().casefold() for name in frame} & {
+        str(name).strip().casefold() for name in validation
+    }:
         raise InputError(
-            "The validation rows are on another scale than the training rows in most numeric columns. "
+            "The validation rows have other columns than the training rows, or mostly other scales. "
             'A Pipeline does not transform `validation`: build it with transform_input=["X_val"], and pass '
             "X_val and y_val. Those are taken as they come."
         )

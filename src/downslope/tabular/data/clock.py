@@ -31,10 +31,10 @@ def with_clock(dataset: Dataset, named: int | None) -> Dataset:
     if named is None and not any(drifts.values()):
         return dataset
     place = max(drifts, key=drifts.__getitem__)
-    dataset = _muting(dataset, _unseen_seasons(dataset, place))
+    dataset = replace(
+        dataset, inputs=replace(inputs, muted=(*inputs.muted, *_unseen_seasons(dataset, place)))
+    )
     has_trend, keeps_level = _backtest(dataset, place)
-    if named is not None and not keeps_level:  # otherwise rows like the training rows may still need it
-        dataset = _muting(dataset, (place,))
     trend = Note(
         f"A straight trend in {inputs.columns[place].name!r} is carried forward, as backtests support."
     )
@@ -105,7 +105,15 @@ def _backtest(dataset: Dataset, place: int) -> tuple[bool, bool]:
     for way, own in errors.items():  # from the most cautious
         if np.all(np.array(own) < CLEARLY * np.array(errors[best])):
             best = way
-    return best
+    used = terms if best[0] else terms[:-1]
+    return best[0], best[1] or _has_just_shifted(signal - used.T @ (ridge_map(used, penalty=1) @ signal))
+
+
+def _has_just_shifted(misses: np.ndarray) -> bool:
+    """Too lately for a backtest to have seen it, the level has moved further than it ever did before."""
+    levels = np.array([part.mean(axis=0) for part in np.array_split(misses, 2 * BLOCKS)])
+    earlier = levels[: int(ORIGINS[-1] * len(levels))]
+    return bool(np.any(np.abs(levels[-1] - earlier.mean(axis=0)) > CHANCES * earlier.std(axis=0)))
 
 
 def _is_straight(terms: np.ndarray, signal: np.ndarray) -> bool:
@@ -146,7 +154,3 @@ def _unseen_seasons(dataset: Dataset, place: int) -> tuple[int, ...]:
         return ()
     times = dataset.raw[:, place]
     return (dataset.inputs.season(place),) * bool(np.nanmax(times) - np.nanmin(times) < DAYS_IN_YEAR * DAY)
-
-
-def _muting(dataset: Dataset, columns: tuple[int, ...]) -> Dataset:
-    return replace(dataset, inputs=replace(dataset.inputs, muted=(*dataset.inputs.muted, *columns)))

@@ -9,10 +9,12 @@ from downslope.tabular.data.dataset import Dataset
 from downslope.tabular.data.derived import Code, stamp_seconds
 from downslope.tabular.features.additive import SAMPLE_ROWS
 from downslope.tabular.features.levels import differs_by_level
+from downslope.tabular.features.placement import FINE_BINS
 from downslope.tabular.objectives.association import correlation
 
 FEWEST_STAMPS, STAMP_SHARE = 8, 0.99
-FEWEST_CODES, ROWS_PER_CODE = 13, 2  # fewer values get a bin each anyway
+FEWEST_CODES = 13  # fewer values get a bin each anyway
+RECURRING = 0.7  # of the rows share their value with another
 LEAST_SHARE = 0.1  # of the unexplained variance
 SMOOTH = 0.4  # the correlation between neighbouring values' effects, from which they are a curve
 
@@ -42,10 +44,10 @@ def with_codes(dataset: Dataset) -> Dataset:
     ]
     if not suspects:
         return dataset
-    residuals, codes = dataset.residuals(rows), []
-    for place in (place for place in suspects if _is_rough(dataset.matrix[rows, place], residuals)):
+    signal, residuals, codes = dataset.evidence(rows), dataset.residuals(rows), []
+    for place in (place for place in suspects if _is_rough(dataset.matrix[rows, place], signal, residuals)):
         code = Code.of(dataset.matrix[train], place)
-        if np.sum(code.codes(dataset.matrix[train]) >= 0) >= len(train) / ROWS_PER_CODE:
+        if np.sum(code.codes(dataset.matrix[train]) >= 0) >= RECURRING * len(train):
             codes.append(code)
     notes = [
         Note(
@@ -58,10 +60,10 @@ def with_codes(dataset: Dataset) -> Dataset:
     return replace(dataset, inputs=inputs, notes=(*dataset.notes, *notes)) if codes else dataset
 
 
-def _is_rough(values: np.ndarray, residuals: np.ndarray) -> bool:
+def _is_rough(values: np.ndarray, signal: np.ndarray, residuals: np.ndarray) -> bool:
     _, own, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    for each in residuals.T:
-        if differs_by_level(own, each) > LEAST_SHARE:
-            effects = np.bincount(own, each) / np.sqrt(sizes)
-            return correlation(effects[1:], effects[:-1]) < SMOOTH
-    return False
+    shares = [differs_by_level(own, each) for each in residuals.T]
+    # Over few values, such as hours, what a coarse curve leaves of a sharp peak would look rough.
+    judged = (residuals if len(sizes) > FINE_BINS else signal)[:, np.argmax(shares)]
+    effects = np.bincount(own, judged) / np.sqrt(sizes)
+    return bool(np.mean(shares) > LEAST_SHARE and correlation(effects[1:], effects[:-1]) < SMOOTH)

@@ -40,6 +40,12 @@ def find_slips(matrix: np.ndarray, levels: np.ndarray, quantities: np.ndarray) -
         int(place): np.setdiff1d(_apart(_log_distances(matrix[:, place]), np.log(INPUT_RATIO)), explained)
         for place in numbers
     }
+    # A value that recurs is a code of some kind. New rows will have it too, so networks should meet it.
+    inputs = {
+        at: rows
+        for at, rows in inputs.items()
+        if np.unique(matrix[rows, at], return_counts=True)[1].max(initial=0) <= MOST_SLIPS
+    }
     return Slips(*({place: rows for place, rows in each.items() if len(rows)} for each in (inputs, targets)))
 
 

@@ -23,6 +23,6 @@ def subject_share(dataset: Dataset, codes: np.ndarray, without: tuple[int, ...] 
     if len(codes) ** 2 < FEWEST_LEVELS * (sizes @ sizes) or sizes.max() < 2:
         return 0.0
     rows = np.flatnonzero(rng.random(len(codes)) * sizes[subjects] < ROWS_PER_LEVEL)
-    rows = rows[np.argsort(rng.random(len(sizes))[subjects[rows]])[:SAMPLE_ROWS]]
+    rows = rng.permutation(rows[np.argsort(rng.random(len(sizes))[subjects[rows]])[:SAMPLE_ROWS]])
     share = max(differs_by_level(subjects[rows], each) for each in dataset.residuals(rows, without).T)
     return share if share > LEAST_SHARE else 0.0

@@ -10,7 +10,7 @@ from downslope.tabular.features.screening import f_statistic
 PRIOR_ROWS = 3.0  # a level's mean is shrunk as if it also had this many average rows
 INNER_FOLDS = 8
 SWEEPS = 5
-CHANCES = 5.0  # standard errors
+CHANCES = 3.5  # standard errors
 ROWS_PER_EFFECT = 2.5  # with fewer, several categories' effects cannot be told apart
 CLEANER = 0.6  # of the variance within levels may remain
 MOST_ADJUSTING, ADJUSTING_CELLS = 24, 500_000  # of the other columns
@@ -88,17 +88,13 @@ def _own_parts(
 
 
 def differs_by_level(codes: np.ndarray, values: np.ndarray) -> float:
-    """The share of variance that lies between levels, or 0 if chance could have put it there."""
-    rows, levels = len(values), len(np.unique(codes))
-    # Heavy tails would make chance look like more than it is.
-    tamed = _level_share(codes, values.clip(*np.quantile(values, [0.01, 0.99])))
-    by_chance = np.sqrt(2 * levels / max(rows - levels, 1) / rows)
-    return tamed if tamed > CHANCES * by_chance else 0.0
-
-
-def _level_share(codes: np.ndarray, values: np.ndarray) -> float:
-    """The intraclass correlation."""
-    return 1 - _within(codes, values) / float(values.var(ddof=1)) if np.ptp(values) else 0.0
+    """The correlation between rows of one level; 0 if chance could explain it, even with uneven noise."""
+    order = np.argsort(codes, kind="stable")
+    paired, values = np.diff(codes[order]) == 0, values[order] - values.mean()
+    first, second = values[:-1][paired], values[1:][paired]
+    if first @ second <= CHANCES * np.linalg.norm(first * second):
+        return 0.0
+    return float(2 * first @ second / (first @ first + second @ second))
 
 
 def _within(codes: np.ndarray, values: np.ndarray) -> float:
@@ -109,4 +105,5 @@ def _within(codes: np.ndarray, values: np.ndarray) -> float:
 
 def _prior_rows(codes: np.ndarray, values: np.ndarray) -> float:
     """The shrinkage that suits these values: little where levels differ far more than their rows do."""
-    return float(1 / np.clip(_level_share(codes, values), 0.02, 0.99) - 1)
+    between = 1 - _within(codes, values) / (values.var(ddof=1) or 1)
+    return float(1 / np.clip(between, 0.02, 0.99) - 1)

@@ -140,7 +140,7 @@ class FittedTable:
         matrix = self.inputs.low[None]
         predicted = self.predict_matrix(matrix).reshape(1, self.objective.outputs)
         if self.error_models:
-            self.interval(matrix, predicted, 0.5)
+            self.interval(matrix, predicted, 0.5).reshape(1, self.objective.outputs, 2)
 
     def predict_matrix(self, matrix: np.ndarray, jobs: int | None = None) -> np.ndarray:
         """(rows, outputs) values or probabilities, from a matrix as `Inputs.read` gives it."""

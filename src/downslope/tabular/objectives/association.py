@@ -3,6 +3,7 @@
 import numpy as np
 
 COPY_CORRELATION = 0.9995
+FEW_VALUES = 12
 STRAYS = 0.02  # of rows may disagree with the target in a column that still gives it away
 
 
@@ -12,6 +13,10 @@ def sorts_labels(values: np.ndarray, labels: np.ndarray) -> bool:
     needed = len(np.unique(labels)) - 1
     changes = np.count_nonzero(np.diff(labels[np.argsort(values, kind="stable")]))
     slack = min(2 * STRAYS * len(labels), by_chance / 4)  # a stray breaks a run twice
+    if (
+        distinct := len(np.unique(values))
+    ) > FEW_VALUES:  # or each of many subjects' runs would pass for a stray
+        slack = min(slack, distinct / 4)
     return bool(by_chance >= 5 * max(needed, 1) and changes <= needed + slack)
 
 

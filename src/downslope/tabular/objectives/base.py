@@ -62,7 +62,7 @@ class Objective(Metric, ABC):
         return self
 
     def class_weights(self, wanted: Any, actual: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        raise InputError("Class weights need a single target column of classes.")
+        raise InputError("Class weights need a classification task with a single target.")
 
     def strata(self, actual: np.ndarray) -> np.ndarray:
         """A number for each row. Folds get even shares of each."""

@@ -41,7 +41,7 @@ class Quantity(Objective):
 
     def refuse(self, cells: np.ndarray, what: str) -> None:
         """Raises if there are any such (rows, quantities) cells."""
-        for name, count in zip(self.names, cells.sum(axis=0), strict=True):
+        for name, count in zip(self.names, cells.sum(axis=0).tolist(), strict=True):
             if count:
                 raise InputError(
                     f"{name!r} is {what} in {count:,} row{'s' * (count > 1)}, where the {self.terms.score} "

@@ -11,7 +11,7 @@ FEWEST_VALUES = 11  # in a column of measurements
 TRIED_ROWS, TRIED_CELLS = 200, 2e7
 NEIGHBOURS = 24
 GAP = 3.0  # a row's copies are this many times nearer than the next row
-LEAST_SHARE = 0.3  # of rows have near copies, beyond chance
+LEAST_SHARE = 0.5  # of rows have near copies, beyond chance
 ALIKE = 0.3  # the correlation of copies' residuals
 LARGEST_SHARE = 0.1  # of the rows in one cluster
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from downslope.search.splits import Fold, Splits, dealt_folds
-from downslope.tabular.data.clock import ORIGINS
 from downslope.tabular.data.dataset import Dataset
 from downslope.tabular.data.subjects import subject_numbers, subject_share
 
 FOLDS = 4
+ORIGINS = (0.3, 0.5, 0.7)  # as shares of the rows; early, since it takes many swings to tell their size
 AMPLE_ROWS = 10_000  # held out, over all probes
 MOST_TRIED = 12  # categories
 
@@ -50,7 +50,7 @@ def _by_time(dataset: Dataset, column: int) -> Dependence | None:
     times = dataset.raw[:, column]
     starts = np.unique(np.nanquantile(times, ORIGINS, method="higher"))
     folds = [Fold(np.flatnonzero(times < start), np.flatnonzero(times >= start)) for start in starts]
-    if not (folds := [_thinned(fold) for fold in folds if len(fold.train) >= len(times) / 4]):
+    if not (folds := [_thinned(fold) for fold in folds if len(fold.train) >= len(times) / 5]):
         return None
     name = dataset.inputs.columns[column].name
     scheme = f"{len(folds)} backtest{'s' * (len(folds) > 1)} along {name!r}, each on all the later rows"
