@@ -15,7 +15,7 @@ GRID = 64
 
 def boundary_chart(record: FittedTable, view: ModuleType) -> Chart | None:
     inputs, dots = record.inputs, record.explanation.dots
-    if dots is None or not (inputs.low < inputs.high).all():
+    if dots is None or inputs.codes or inputs.stamps or not (inputs.low < inputs.high).all():
         return None
 
     def draw(axes: Axes) -> None:

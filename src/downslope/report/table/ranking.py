@@ -32,7 +32,8 @@ def ranking_charts(detections: Mapping[str, Detection]) -> list[Chart]:
             axes.axhline(each.share, color=INK if is_alone else colour, linewidth=1, alpha=0.6)
             if flagged := each.found + each.false_alarms:
                 axes.plot(each.found / each.rows, each.found / flagged, "o", color=colour)
-        axes.set(xlabel="share found (recall)", ylabel="share of flags right", **square)
+        axes.set(xlabel="share found (recall)", ylabel="share of flags right", xlim=square["xlim"])
+        axes.set_ylim(bottom=0)
 
     dot = f"The dot is the threshold of {found.threshold:g}." if is_alone else "Dots mark the thresholds."
     area = f" The area under it, the AUC, is {found.auc:.3f}." * is_alone

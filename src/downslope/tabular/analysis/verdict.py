@@ -43,7 +43,7 @@ def _familiar(record: FittedTable) -> list[str]:
     rows = (
         f"rows whose {name!r} it has seen"
         if familiar.end is None
-        else "rows in or right after the table's period"
+        else "rows close in time to those it has seen"
     )
     return [
         f"On {rows} it does better: {number(familiar.score)}, where guessing scores "
