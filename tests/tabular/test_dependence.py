@@ -148,3 +148,38 @@ def test_leaks_through_blanks_and_near_agreement_are_named(classifier, regressor
     )
     model = regressor().fit(X, y) if "quantity" in leak else classifier().fit(X, left)
     assert [each.columns for each in model.findings_ if each.kind == "leak"] == [("c",)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_sorted_by_a_quantity_or_a_subject_is_no_time_series(seed):
+    rng = np.random.default_rng(seed)
+    area = np.sort(rng.integers(20, 200, 800))
+    assert built({"area": area}, 30 * np.log(area) + rng.normal(size=800)).clock is None
+    X, y = patients(seed)
+    numbered = built(X.assign(patient=1000 + X.index // 8), y)
+    assert numbered.clock is None
+    assert find_dependence(numbered, 0).column == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_day_numbers_are_found_in_any_order_and_under_any_name(seed):
+    X, y, *_ = days(seed, drift=6)
+    X = X.rename(columns={"day": "n"})
+    for rows in (
+        X.sample(frac=1, random_state=0).index,
+        X.sample(frac=0.8, random_state=0).index.sort_values(),
+    ):
+        assert built(X.loc[rows].reset_index(drop=True), y[rows].to_numpy()).clock.drifts
+
+
+def test_a_random_walk_seldom_gets_a_trend_and_mostly_keeps_its_level():
+    walks = np.random.default_rng(0).normal(size=(40, 400)).cumsum(axis=1)
+    clocks = [built({"day": np.arange(400)}, walk).clock for walk in walks]
+    assert sum(clock.has_trend for clock in clocks) <= 2
+    assert np.median([clock.lasting for clock in clocks]) >= 0.5
+
+
+def test_a_few_subjects_are_told_by_their_traits():
+    X, y = patients(0, count=12, visits=40)
+    assert find_dependence(built(X, y), 0).column == 0
+    assert find_dependence(built(X.drop(columns="age"), y), 0) is None

@@ -132,6 +132,10 @@ def test_a_rare_class_is_judged_by_ranking_and_found_at_a_threshold(classifier, 
     flagged = model.set_params(threshold=found.threshold).predict(new)
     assert metrics.recall_score(fresh, flagged, pos_label="fraud") > likeliest + 0.1
     np.testing.assert_array_equal(flagged == "fraud", model.predict_proba(new)[:, 0] >= found.threshold)
+    assert (
+        metrics.recall_score(fresh, model.set_params(threshold=None).predict(new), pos_label="fraud")
+        == likeliest
+    )
     classifier(positive="ok", threshold=0.99).fit(X, y).save(tmp_path / "m")
     loaded = downslope.load(tmp_path / "m")
     np.testing.assert_array_equal(loaded.predict(new) == "ok", loaded.predict_proba(new)[:, 1] >= 0.99)

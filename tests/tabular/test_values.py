@@ -152,3 +152,23 @@ def test_a_pipeline_transforms_x_val_and_validation_is_refused(regressor, curved
             X, y, X_val=held_out, y_val=truth
         )
     assert last.cv_score_ == pytest.approx(error(pipeline, held_out, truth), rel=0.15)
+
+
+def test_a_later_holdout_of_trending_inputs_is_not_taken_for_a_pipeline(regressor, curved):
+    X, y = curved()
+    X = X + np.arange(400)[:, None] / 20
+    assert regressor(cv=None).fit(X[:300], y[:300], validation=(X[300:], y[300:])).cv_score_ > 0
+
+
+def test_many_slips_are_set_aside_unless_they_are_akin():
+    rng = np.random.default_rng(0)
+    X, odd = pd.DataFrame({"x": rng.normal(size=600), "kind": "retail"}), np.arange(600) % 80 == 0
+    y = (50 + 5 * X.x + rng.normal(size=600)) * np.where(odd, 100, 1)
+    assert len(built(X, y)) == 592
+    assert len(built(X.assign(kind=np.where(odd, "wholesale", "retail")), y)) == 600
+
+
+def test_an_absurd_code_is_blank_in_new_rows_too(regressor, curved):
+    X, y = curved()
+    model = regressor().fit(X.assign(a=X.a.mask(X.index % 60 == 0, 1e20)), y)
+    np.testing.assert_array_equal(model.predict(X.assign(a=1e20)), model.predict(X.assign(a=np.nan)))

@@ -17,7 +17,7 @@ from downslope.tabular.data.dataset import Roles
 from downslope.tabular.data.inputs import checked_weights
 
 EXPOSURE = "(exposure)"  # the name of one that was given beside X
-FAR, FEWEST_COMPARED = 3.0, 10
+EXACTLY, UNLIKE = 1e-6, 0.4  # in standard deviations
 
 
 def is_frame(X: Any) -> bool:
@@ -88,7 +88,9 @@ def with_exposure(
     if name is None:
         holders = (each for at, each in enumerate(names) if np.array_equal(frame.iloc[:, at], values))
         name = next(holders, EXPOSURE)
-    return frame.assign(**{name: values}), name
+    frame = frame.copy(deep=False)
+    frame[frame.columns[names.index(name)] if name in names else name] = values
+    return frame, name
 
 
 def column_names(frame: pd.DataFrame, chosen: Any) -> tuple[str, ...]:
@@ -104,26 +106,26 @@ def column_names(frame: pd.DataFrame, chosen: Any) -> tuple[str, ...]:
     return tuple(each if isinstance(each, str) else names[each] for each in listed)
 
 
-def check_scales(frame: pd.DataFrame, validation: pd.DataFrame) -> None:
-    """A Pipeline transforms the training rows, and hands on other arguments as they are."""
-    own, other = (each.select_dtypes("number") for each in (frame, validation))
-    shared = [
-        name
-        for name in own.columns.intersection(other.columns)
-        if own.columns.is_unique and not own[name].is_monotonic_increasing
-    ]
-    own, other = (each[shared].astype(float).quantile([0.1, 0.5, 0.9]).to_numpy() for each in (own, other))
-    spreads = np.sort([own[2] - own[0], other[2] - other[0]], axis=0)
-    unlike = (np.abs(own[1] - other[1]) > FAR * spreads[0]) | (spreads[1] > FAR * spreads[0])
-    judged = spreads[0] > 0
-    is_rescaled = len(validation) >= FEWEST_COMPARED and 2 * np.sum(unlike & judged) > np.sum(judged)
-    if is_rescaled or not {str(name).strip().casefold() for name in frame} & {
-        str(name).strip().casefold() for name in validation
-    }:
+def check_untransformed(frame: pd.DataFrame, validation: pd.DataFrame) -> None:
+    """A Pipeline transforms the training rows, and hands on other arguments as they are.
+
+    It leaves its mark: names are lost, or columns are exactly centred or run from exactly 0 to 1.
+    """
+    names = [{str(name).strip().casefold() for name in each} for each in (frame, validation)]
+    own, other = (each.select_dtypes("number").astype(float) for each in (frame, validation))
+    spread = own.std()
+    is_centred = np.minimum(own.mean().abs(), own.median().abs()) < EXACTLY * spread
+    is_scaled = (is_centred | ((own.min().abs() < EXACTLY) & ((own.max() - 1).abs() < EXACTLY))) & (
+        own.nunique() > 10
+    )
+    slack = UNLIKE + 4 / np.sqrt(len(other))
+    is_unlike = ((other.mean() - own.mean()).abs() / spread > slack) | (
+        np.log(other.std() / spread + EXACTLY).abs() > slack
+    )
+    if not names[0] & names[1] or 2 * (is_unlike & is_scaled).sum() > is_scaled.sum():
         raise InputError(
-            "The validation rows have other columns than the training rows, or mostly other scales. "
-            'A Pipeline does not transform `validation`: build it with transform_input=["X_val"], and pass '
-            "X_val and y_val. Those are taken as they come."
+            "The training rows seem to have been transformed, and the validation rows not. "
+            'In a Pipeline, set transform_input=["X_val"] and pass X_val and y_val instead.'
         )
 
 

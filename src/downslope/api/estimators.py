@@ -20,7 +20,7 @@ from downslope import storage
 from downslope.api.arguments import (
     EXPOSURE,
     as_frame,
-    check_scales,
+    check_untransformed,
     column_names,
     is_frame,
     labels,
@@ -148,13 +148,15 @@ class _Net(Reportable, BaseEstimator):
                 raise InputError("Give X_val and y_val together, or else validation.")
             validation = X_val, y_val
         if validation is not None:
+            if exposure == EXPOSURE:
+                raise InputError("With validation rows, the exposure must be a column of both tables.")
             if self.cv is not None:
                 raise InputError(
                     "Give either cv or validation: the validation rows take the place of the folds."
                 )
             held_out = validation_of(validation, frame.columns, targets, self._targets)
             if is_plain_pair:
-                check_scales(frame, held_out[0])
+                check_untransformed(frame, held_out[0])
         elif self.cv is not None and options.folds is None:
             # A splitter refuses blank targets. Those rows are left out afterwards, so a neighbour's will do.
             filled = targets.ffill().bfill().infer_objects().squeeze(axis=1)
@@ -339,10 +341,9 @@ class NetClassifier(ClassifierMixin, _Net):
     def predict(self, X: Any) -> np.ndarray:
         """`positive` and `threshold` can be set after fitting, too."""
         chances, objective = self.predict_proba(X), self.record_.objective
-        if self.threshold is not None:
-            objective = objective.with_threshold(self.positive, self.threshold)
+        objective = objective.with_threshold(self.positive, self.threshold)
         chosen = [each for name, each in objective.labelled(chances).items() if name.startswith("prediction")]
-        return chosen[0] if len(chosen) == 1 else np.column_stack(chosen)
+        return chosen[0] if len(chosen) == 1 else pd.DataFrame(dict(enumerate(chosen))).to_numpy()
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes) calibrated probabilities, in the order of `classes_`.
@@ -355,4 +356,8 @@ class NetClassifier(ClassifierMixin, _Net):
 
 def from_record(record: FittedTable) -> NetRegressor | NetClassifier:
     (estimator,) = (each for each in (NetRegressor, NetClassifier) if each._task == record.objective.task)
-    return estimator()._adopt(record)
+    part = getattr(record.objective, "parts", [record.objective])[0]
+    if getattr(part, "threshold", None) is None:
+        return estimator()._adopt(record)
+    positive = part.labels[part.positive] if record.objective is part or part.positive != 1 else None
+    return estimator(positive=positive, threshold=part.threshold)._adopt(record)

@@ -7,8 +7,8 @@ import numpy as np
 from downslope.search.runs import Shuffler
 from downslope.search.splits import Fold
 from downslope.search.trials import Job
-from downslope.tabular.data.clock import slopes
 from downslope.tabular.data.dataset import Dataset
+from downslope.tabular.data.outlook import trend_slopes
 from downslope.tabular.families import FAMILIES
 from downslope.tabular.features.encoder import Encoded
 from downslope.tabular.features.padding import bucket
@@ -92,4 +92,4 @@ def _trend(dataset: Dataset, train: np.ndarray) -> Trend | None:
     if not (clock := dataset.clock) or not clock.has_trend:
         return None
     origin = np.full((1, 1), np.nanmean(dataset.raw[train, clock.column]))
-    return Trend(clock.column, origin, slopes(dataset, train, clock.column)[None])
+    return Trend(clock.column, origin, trend_slopes(dataset, train, clock.column)[None])

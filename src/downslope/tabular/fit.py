@@ -121,4 +121,4 @@ def _familiar(usual: Comparison, dependence: Dependence, error_models: tuple[Err
         return familiar
     end = float(np.nanmax(times))
     horizon = np.mean([end - times[fold.train].max() for fold in dependence.probes.folds])
-    return replace(familiar, end=end, horizon=float(horizon))
+    return replace(familiar, start=float(np.nanmin(times)), end=end, horizon=float(horizon))

@@ -55,13 +55,14 @@ class TableTrainer:
         # Any closer, and looking costs more than training.
         self.closest_checks = CHUNK_STEPS if options.has_short_runs else 16 if options.is_team else 32
 
-        clock = (dataset.clock.column, dataset.clock.keeps_level) if dataset.clock else (None, False)
+        clock = (dataset.clock.column, dataset.clock.lasting) if dataset.clock else (None, 0.0)
 
         def encode(fold: Fold) -> dict[FeatureSpec, Encoded]:
             inputs, train = dataset.inputs, fold.train
             by_row = dataset.signal[train], dataset.rate_weights[train], self.units[train]
+            muted = *inputs.muted, *dataset.unseen_season(train, clock[0])
             given = TrainingColumns(
-                dataset.raw, inputs.raw_levels, len(inputs.crosses), train, *by_row, inputs.muted, *clock
+                dataset.raw, inputs.raw_levels, len(inputs.crosses), train, *by_row, muted, *clock
             )
             encoder = Encoder(given, any(spec.pairs for spec in specs) and time.monotonic() < hurry_from)
             return {spec: encoder.fit(spec) for spec in specs}

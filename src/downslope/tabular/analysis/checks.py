@@ -73,7 +73,8 @@ def _leaks(dataset: Dataset) -> Iterator[Finding]:
     sample = np.random.default_rng(0).permutation(len(dataset))[:size]
     matrix, actual = dataset.matrix[sample], dataset.actual[sample]
     for column, values in zip(dataset.inputs.columns, matrix.T, strict=True):
-        if len(values) >= 20 and dataset.objective.is_given_away(actual, values):
+        is_clock = dataset.clock and column is dataset.inputs.columns[dataset.clock.column]
+        if len(values) >= 20 and not is_clock and dataset.objective.is_given_away(actual, values):
             yield Finding(
                 "leak",
                 f"Column {column.name!r} gives away the target in nearly every row, by values or blanks.",

@@ -48,12 +48,15 @@ def build_dataset(source: Source, roles: Roles, validation: tuple[Source, Roles]
     categorical = {table.column(name).name for name in roles.categorical}
     columns, matrix, left_out = usable_columns(table, given_names, served, kept=exposure)
     rows, matrix, slips = _without_slips(rows, columns, matrix, objective, {*categorical, exposure})
+    guarded = tuple(
+        at for at, column in enumerate(columns) if (column.name,) in {each.columns for each in slips}
+    )
     # Looked for afresh, among the rows and columns in use.
     codes = *missing_codes(table.frame, columns), *missing_codes(rows.targets, objective.columns)
     group = None if roles.group is None else [*holders(rows, roles.group), roles.group][0]
     dataset = Dataset(
         objective,
-        inputs_of(columns, matrix, categorical, exposure),
+        replace(inputs_of(columns, matrix, categorical, exposure), guarded=guarded),
         matrix,
         actual=objective.encode(rows.targets),
         weights=rows.weights,

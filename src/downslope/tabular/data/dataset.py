@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from downslope.findings import Finding, Note
-from downslope.tabular.data.inputs import Inputs
+from downslope.tabular.data.inputs import YEAR, Inputs
 from downslope.tabular.features.additive import additive_residuals
 from downslope.tabular.features.scaling import evidence
 from downslope.tabular.objectives import AnyObjective
@@ -38,7 +38,7 @@ class Clock(NamedTuple):
     column: int
     drifts: bool  # the target moves with it, in ways that other columns do not explain
     has_trend: bool  # which backtests would carry forward
-    keeps_level: bool  # after the last row, rather than returning to the average
+    lasting: float  # the share of the latest level's departure from the average that holds after the last row
 
 
 @dataclass(frozen=True)
@@ -81,13 +81,20 @@ class Dataset:
         return self.weights * np.ravel(self.exposures(slice(None)))
 
     def exposures(self, rows: np.ndarray | slice) -> np.ndarray | int:
-        """(rows, 1), or just 1."""
-        return 1 if self.inputs.exposure is None else self.matrix[rows, self.inputs.exposure, None]
+        exposures = self.inputs.exposures(self.matrix)
+        return exposures if isinstance(exposures, int) else exposures[rows]
 
     @cached_property
     def signal(self) -> np.ndarray:
         """Made once, so that its columns mean the same in every fold."""
         return self.objective.signal(self.rates)
+
+    def unseen_season(self, rows: np.ndarray, clock: int | None) -> tuple[int, ...]:
+        """In under a year of rows, the time of year is only the date again, and would replay its drift."""
+        if clock is None or clock not in self.inputs.dates:
+            return ()
+        times = self.raw[rows, clock]
+        return () if np.fmax.reduce(times) - np.fmin.reduce(times) >= YEAR else (self.inputs.season(clock),)
 
     def evidence(self, rows: np.ndarray) -> np.ndarray:
         return evidence(self.signal[rows], self.rate_weights[rows])

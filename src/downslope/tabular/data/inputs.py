@@ -13,7 +13,9 @@ from downslope.reading import Column, to_matrix
 from downslope.tabular.data.derived import DAY, Code, Cross, stamp_seconds
 
 DAYS_IN_YEAR = 365.2425
+YEAR = DAYS_IN_YEAR * DAY
 LARGEST = 1e100  # beyond this, sums of squares overflow
+ABSURD = 3.0  # times the training range, beyond it
 FAR = 0.5  # a value is far outside when it passes the training range by this share of that range
 
 
@@ -28,6 +30,7 @@ class Inputs:
     crosses: tuple[Cross, ...] = ()
     codes: tuple[Code, ...] = ()
     stamps: tuple[int, ...] = ()  # numbers that spell dates
+    guarded: tuple[int, ...] = ()  # had absurd cells, so such cells count as blank in new rows too
     muted: tuple[int, ...] = ()  # raw columns that no network sees
     exposure: int | None = None  # the column by which predictions are multiplied
 
@@ -112,6 +115,9 @@ class Inputs:
                     DownslopeWarning,
                     stacklevel=4,
                 )
+        for place in self.guarded:
+            low, high, values = self.low[place], self.high[place], matrix[:, place]
+            values[np.maximum(low - values, values - high) > ABSURD * (high - low)] = np.nan
         return matrix
 
 

@@ -76,14 +76,14 @@ class TrainingColumns(NamedTuple):
     units: np.ndarray
     muted: tuple[int, ...] = ()  # raw columns that get no features
     clock: int | None = None  # one along which the target drifts
-    keeps_level: bool = False  # past the clock's last value, rather than returning to the average
+    lasting: float = 0.0  # see Ramps.ending
 
 
 class Encoder:
     """What one fold's training rows say about each column, from which any candidate's features can be cut."""
 
     def __init__(self, given: TrainingColumns, with_pairs: bool = False) -> None:
-        raw, levels, crosses, train, _, weights, units, muted, self.clock, self.keeps_level = given
+        raw, levels, crosses, train, _, weights, units, muted, self.clock, self.lasting = given
         signal, weights = standard_signal(given.signal, weights), weights / weights.mean()
         is_cross = np.arange(len(levels)) >= len(levels) - crosses
         each = MARKS_OF_LARGE // max(int(np.sum((levels > MOST_LEVELS) & ~is_cross)), 1)
@@ -147,7 +147,7 @@ class Encoder:
                 self.end,
                 *(each[[self.clock]] for each in (self.centre, self.inverse_scale, softness, logged)),
             )
-            ramps = ramps.ending(self.clock, end.item(), self.keeps_level)
+            ramps = ramps.ending(self.clock, end.item(), self.lasting)
         ramps = ramps.louder(1 if spec.linear else gains[source]).only(used[source])
         whitening = np.zeros((0, len(standard)), "f4")
         if not spec.linear and (spec.pairs or self.replaced.any()):

@@ -38,10 +38,10 @@ class Ramps(NamedTuple):
     def louder(self, factors: np.ndarray | float) -> "Ramps":
         return self._replace(gain=self.gain * factors)
 
-    def ending(self, column: int, end: float, keeps_level: bool) -> "Ramps":
-        """Past `end`, one column's ramps stay as they are there, or return to their means."""
+    def ending(self, column: int, end: float, lasting: float) -> "Ramps":
+        """Past `end`, one column's ramps return to their means, but for a `lasting` share of the way."""
         own = (self.source == column) & (self.slope > 0)
-        rest = np.clip((end - self.middle) * self.slope, -1, 1) if keeps_level else self.mean
+        rest = self.mean + lasting * (np.clip((end - self.middle) * self.slope, -1, 1) - self.mean)
         return self._replace(limit=np.where(own, end + 1e-4, self.limit), rest=np.where(own, rest, self.rest))
 
     def only(self, kept: np.ndarray) -> "Ramps":

@@ -20,6 +20,7 @@ from downslope.tabular.fitted.intervals import ErrorModel
 from downslope.tabular.objectives import AnyObjective
 
 KIND = "table"
+WARY = 1.1  # backtests see only a few swings of a drift, and so seldom its largest
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,17 @@ class Familiar:
     score: float
     baselines: dict[str, float]
     error_models: tuple[ErrorModel, ...]
-    end: float | None = None  # of the period, if the column is the time
+    start: float | None = None  # of the period, like the next, if the column is the time
+    end: float | None = None
     horizon: float | None = None  # how far past their own ends the backtests looked
 
     def strangeness(self, inputs: Inputs, matrix: np.ndarray) -> np.ndarray:
-        """0 for a familiar row and 1 for any other, growing past the horizon as a random walk does."""
+        """0 for a familiar row and 1 or so for any other, growing past the horizon like a random walk."""
         raw = inputs.raw(matrix)
-        if self.end is None or self.horizon is None:
+        if self.start is None or self.end is None or self.horizon is None:
             return 1.0 - (raw[:, inputs.categories[self.column]] >= 0)
-        ahead = raw[:, self.column] - self.end
-        return np.where(ahead <= 0, 0, np.sqrt(np.fmax(ahead / self.horizon, 1)))
+        ahead = np.maximum(raw[:, self.column] - self.end, self.start - raw[:, self.column])
+        return np.where(ahead <= 0, 0, WARY * np.sqrt(np.fmax(ahead / self.horizon, 1)))
 
 
 @dataclass(frozen=True)

@@ -69,11 +69,12 @@ class Objective(Metric, ABC):
         return np.zeros(len(actual), int)
 
     def signal(self, actual: np.ndarray) -> np.ndarray:
-        """(rows, signals) numbers that stand for the target when columns are encoded and screened.
-
-        For quantities, they are on the scale of the outputs, so that a trend in them can be carried forward.
-        """
+        """(rows, signals) numbers that stand for the target when columns are encoded and screened."""
         return actual
+
+    def as_outputs(self, signal: np.ndarray) -> np.ndarray:
+        """On a scale where a straight trend is one in a network's outputs."""
+        return signal
 
     @abstractmethod
     def is_given_away(self, actual: np.ndarray, values: np.ndarray) -> bool:

@@ -33,7 +33,10 @@ class Deviance(Quantity):
         return super().fitted(actual, weights)
 
     def signal(self, actual: np.ndarray) -> np.ndarray:
-        return actual / actual.mean(axis=0)  # the logarithm, to first order
+        return actual / actual.mean(axis=0)
+
+    def as_outputs(self, signal: np.ndarray) -> np.ndarray:
+        return np.log(signal + 0.1)  # which understates a trend among zeros
 
     def unlimited(self, outputs: np.ndarray) -> np.ndarray:
         return np.exp(outputs)

@@ -219,7 +219,8 @@ class LogLoss(Objective):
         ranking = (
             f"an AUC of {found.auc:.3f} (0.5 by chance) and an average precision of "
             f"{found.average_precision:.3f} ({found.share:.2g} by chance). Flagging those whose "
-            f"probability is at least {found.threshold:g} finds {found.found:,} of the {found.rows:,}, with "
+            f"probability is {'about ' * (self.threshold is None)}{found.threshold:g} or more finds "
+            f"{found.found:,} of the {found.rows:,}, with "
             f"{found.false_alarms:,} false alarm{'s' * (found.false_alarms != 1)}."
         )
         if not self.leads_with_ranking(confusion):

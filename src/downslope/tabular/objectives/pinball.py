@@ -38,7 +38,10 @@ class Pinball(Quantity):
 
     def scaling(self, actual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spread = np.average(np.abs(actual - np.median(actual, axis=0)), axis=0, weights=weights)
-        return self.constant(actual, weights), np.where(spread > 0, spread, 1)
+        scale = np.where(spread > 0, spread, 1)
+        return np.round(
+            self.constant(actual, weights) / scale, 1
+        ) * scale, scale  # a quantile is a row's target
 
     def best_outputs(self, standard: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self.constant(standard, weights.astype(float))

@@ -9,8 +9,8 @@ from downslope.tabular.objectives.association import correlation
 FEWEST_ROWS, FEWEST_COLUMNS, MOST_COLUMNS = 40, 3, 32
 FEWEST_VALUES = 11  # in a column of measurements
 TRIED_ROWS, TRIED_CELLS = 200, 2e7
-NEIGHBOURS = 24
-GAP = 3.0  # a row's copies are this many times nearer than the next row
+NEIGHBOURS, LINKS = 64, 16
+GAP = 2.0  # a row's copies are this many times nearer than the next row
 LEAST_SHARE = 0.5  # of rows have near copies, beyond chance
 ALIKE = 0.3  # the correlation of copies' residuals
 LARGEST_SHARE = 0.1  # of the rows in one cluster
@@ -39,7 +39,7 @@ def near_copies(dataset: Dataset) -> np.ndarray | None:
     pairs = dataset.residuals(rows)[places[: 2 * copied.sum()], 0].reshape(2, -1)
     if correlation(*pairs) < ALIKE:
         return None
-    clusters = _clusters(points, radius=np.median(outside[copied]) / 2)
+    clusters = _clusters(points, radius=np.median(inside[copied] + outside[copied]) / 2)
     return clusters if np.bincount(clusters).max() < LARGEST_SHARE * len(points) else None
 
 
@@ -65,7 +65,7 @@ def _clusters(points: np.ndarray, radius: float) -> np.ndarray:
     from scipy.sparse import coo_array, csgraph  # slow to import, and seldom needed
     from scipy.spatial import KDTree
 
-    neighbours = KDTree(points).query(points, NEIGHBOURS, distance_upper_bound=radius)[1]
+    neighbours = KDTree(points).query(points, LINKS, distance_upper_bound=radius)[1]
     rows, ranks = np.nonzero(neighbours < len(points))
     links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, ranks])), shape=(len(points),) * 2)
     return csgraph.connected_components(links, directed=False)[1]
