@@ -7,7 +7,10 @@ RunKind = Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_
 FileKind = Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"]
 TableKind = Literal["leak", "line_is_enough", "nothing_learned", "time_ordered", "worse_than_linear"]
 LineKind = Literal["autocorrelated", "collinear", "curvature", "level_shift"]
-Kind = Literal[RunKind, FileKind, TableKind, LineKind, "interrupted", "time_limit", "rare_letters"]
+SeriesKind = Literal["poor_backtest", "repeated_times", "seasonal", "several_series", "short_series"]
+Kind = Literal[
+    RunKind, FileKind, TableKind, LineKind, SeriesKind, "interrupted", "time_limit", "rare_letters"
+]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ COMMANDS = (
     "predict",
     "evaluate",
     "inspect",
+    "forecast",
     "line",
     "diagnose",
     "learn",
