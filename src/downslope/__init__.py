@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from downslope.api.estimators import NetClassifier, NetRegressor
+    from downslope.api.forecast import Forecast, forecast
     from downslope.api.line import Line, fit_line
     from downslope.api.loading import load
     from downslope.api.minimize import Minimum, find_rate, minimize
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 __all__ = [
     "DownslopeWarning",
     "Finding",
+    "Forecast",
     "History",
     "InputError",
     "Line",
@@ -33,6 +35,7 @@ __all__ = [
     "find_rate",
     "fit_line",
     "fit_sequence",
+    "forecast",
     "load",
     "minimize",
     "read_table",
@@ -42,6 +45,7 @@ __all__ = [
 # Names load on first use, so that the command starts without JAX, scikit-learn or matplotlib.
 _HOMES = {
     "api.estimators": ("NetClassifier", "NetRegressor"),
+    "api.forecast": ("Forecast", "forecast"),
     "api.line": ("Line", "fit_line"),
     "api.loading": ("load",),
     "api.minimize": ("Minimum", "find_rate", "minimize"),

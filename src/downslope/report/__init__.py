@@ -20,6 +20,7 @@ __all__ = ["describe", "figures", "notebook_html", "preload", "write_report"]
 _DESCRIBERS = {
     "FittedTable": "table",
     "FittedLine": "line",
+    "Forecasts": "forecast",
     "FittedSequence": "sequence",
     "TunedModel": "custom",
     "Diagnosis": "diagnosis",

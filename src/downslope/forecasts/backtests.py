@@ -1,0 +1,62 @@
+"""Rolling backtests: from points all through the past, each shape forecasts what then came next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from downslope.forecasts.points import Points
+from downslope.forecasts.rows import count, mean, pick, ratio
+from downslope.forecasts.trends import Trends
+
+WARM_UP = 3  # points before the first origin
+OCTAVES = 1.5  # the spread of leads whose tests speak for each other
+
+
+@dataclass(frozen=True)
+class Backtests:
+    leads: np.ndarray  # 1, 2, 4... steps ahead
+    misses: np.ndarray  # (shapes, series, leads) mean absolute
+    surprise: np.ndarray  # (shapes, series, leads) mean miss, in the shape's own standard errors
+    trials: np.ndarray  # (series, leads) how many tests there were that do not overlap
+
+    def near(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The three, smoothed over leads and carried past the longest; the misses as logs."""
+        closeness = np.exp(-0.5 * (np.log2(self.leads[:, None] / steps) / OCTAVES) ** 2)  # (leads, steps)
+        weights = np.sqrt(self.trials)
+        floor = 1e-6 * self.misses.mean(axis=0) + 1e-300
+        log_misses, surprise = (
+            ratio((each * weights) @ closeness, weights @ closeness)
+            for each in (np.log(self.misses + floor), self.surprise)
+        )
+        return log_misses, surprise, ratio(self.trials @ closeness, (self.trials > 0) @ closeness)
+
+
+def backtest(trends: Trends) -> Backtests:
+    points = trends.points
+    leads = 2 ** np.arange(int(-np.nanmin(points.times) + 1).bit_length())
+    results = [_at_lead(trends, lead) for lead in leads]
+    return Backtests(leads, *(np.stack(each, axis=-1) for each in zip(*results, strict=True)))
+
+
+def _at_lead(trends: Trends, lead: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    points = trends.points
+    origins = np.broadcast_to(np.arange(points.times.shape[1]), points.times.shape)
+    targets = _first_from(points, points.times + lead - 0.5)
+    gaps = pick(points.times, targets) - points.times
+    age = origins - (origins.shape[1] - count(points.times))[:, None]
+    usable = (age >= WARM_UP - 1) & (gaps >= lead - 0.5) & (gaps < 2 * lead + 1)
+    weights = usable * (age + 1)  # later tests count for more
+    centre, spread = trends.ahead(
+        origins, np.where(usable, gaps, 1), 1 / np.maximum(pick(points.counts, targets), 1)
+    )
+    misses = np.abs(trends.unscaled(centre) - pick(points.values, targets))
+    surprise = np.abs(centre - pick(trends.scaled, targets[None])) / spread
+    trials = (usable * np.minimum(points.counts / lead, 1)).sum(axis=1)
+    return mean(misses, weights), mean(surprise, weights), trials
+
+
+def _first_from(points: Points, times: np.ndarray) -> np.ndarray:
+    """The first point of each series at or after each time, or else its last."""
+    sorted_times = np.nan_to_num(points.times, nan=-np.inf)
+    found = np.array([row.searchsorted(wanted) for row, wanted in zip(sorted_times, times, strict=True)])
+    return np.minimum(found, times.shape[1] - 1)

@@ -1,0 +1,43 @@
+"""Rows that share a time: which columns tell their series apart."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+FEWEST_EACH = 3  # rows in the average series; a column with more values than that allows is a measurement
+MOST_LEFT = 0.05  # the share of repeats that may remain, as slips
+
+
+def separating_columns(
+    frame: pd.DataFrame, times: np.ndarray, groups: np.ndarray, used: Collection[str]
+) -> list[str]:
+    """The fewest columns that, added to `groups`, leave one row for each time. Empty if none do, or need to."""
+    moments = pd.factorize(times)[0]
+    repeats = at_first = _repeats(moments, groups)
+    chosen: list[str] = []
+    if not repeats:
+        return chosen
+    codes = {name: pd.factorize(frame[name], use_na_sentinel=False)[0] for name in frame if name not in used}
+    while repeats > MOST_LEFT * at_first:
+        finer = {name: crossed(groups, each) for name, each in codes.items() if name not in chosen}
+        scores = {
+            name: (_repeats(moments, each), each.max())
+            for name, each in finer.items()
+            if (each.max() + 1) * FEWEST_EACH <= len(frame)
+        }
+        best = min(scores, key=scores.__getitem__, default=None)
+        if best is None or scores[best][0] == repeats:
+            return []
+        chosen.append(best)
+        groups, repeats = finer[best], scores[best][0]
+    return chosen
+
+
+def crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A code for each pair of codes, in order of appearance."""
+    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
+
+
+def _repeats(moments: np.ndarray, groups: np.ndarray) -> int:
+    return len(moments) - 1 - int(crossed(groups, moments).max())
