@@ -20,15 +20,21 @@ class Backtests:
     trials: np.ndarray  # (series, leads) how many tests there were that do not overlap
 
     def near(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The three, smoothed over leads and carried past the longest; the misses as logs."""
-        closeness = np.exp(-0.5 * (np.log2(self.leads[:, None] / steps) / OCTAVES) ** 2)  # (leads, steps)
+        """The three at (series, n) leads, by smoothing over those tested. The misses come as logs."""
+        closeness = np.exp(-0.5 * (np.log2(self.leads[:, None] / steps[:, None]) / OCTAVES) ** 2)
+
+        def smoothed(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            return ratio((values * weights)[..., None, :] @ closeness, weights[:, None] @ closeness)[
+                ..., 0, :
+            ]
+
+        log_misses = np.log(self.misses + 1e-6 * self.misses.mean(axis=0) + 1e-300)
         weights = np.sqrt(self.trials)
-        floor = 1e-6 * self.misses.mean(axis=0) + 1e-300
-        log_misses, surprise = (
-            ratio((each * weights) @ closeness, weights @ closeness)
-            for each in (np.log(self.misses + floor), self.surprise)
+        return (
+            smoothed(log_misses, weights),
+            smoothed(self.surprise, weights),
+            smoothed(self.trials, weights > 0),
         )
-        return log_misses, surprise, ratio(self.trials @ closeness, (self.trials > 0) @ closeness)
 
 
 def backtest(trends: Trends) -> Backtests:

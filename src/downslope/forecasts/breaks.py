@@ -15,6 +15,16 @@ SHORTEST_LEG = 6
 
 def find_jumps(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     """(series, cells): the size of each lasting jump, at the first reading of the new level."""
+    jumps = _jumps(times, values)
+    # Fast growth is all jumps, unless they stand out as percentages too.
+    rows = np.flatnonzero(jumps.any(axis=1) & ~(values <= 0).any(axis=1))
+    moves = changes(np.log(values[rows]))
+    surprise = np.abs(moves - median(moves)[:, None])
+    jumps[rows] *= ~(surprise < JUMP / 2 * median(surprise)[:, None])
+    return jumps
+
+
+def _jumps(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     order = np.argsort(~np.isnan(values), axis=1, kind="stable")  # closes the gaps
     times, values = pick(times, order), pick(values, order)
     moves, gaps = changes(values), changes(times)

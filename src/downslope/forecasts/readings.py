@@ -14,7 +14,7 @@ from downslope.forecasts.groups import crossed, separating_columns
 from downslope.reading import Column, Table, to_matrix
 
 FEWEST_READINGS = 5
-LARGEST = 1e100
+LARGEST = 1e50  # its fourth power must not overflow
 RESULTS = ("value", "lower", "upper")
 
 

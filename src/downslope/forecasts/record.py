@@ -12,6 +12,7 @@ import pandas as pd
 from downslope.descent.settings import check_count, check_positive, check_share
 from downslope.errors import InputError
 from downslope.findings import Finding
+from downslope.forecasts.blend import Trend
 from downslope.forecasts.limits import Crossing, Reach
 from downslope.forecasts.readings import RESULTS, Readings, Series
 from downslope.forecasts.resets import Resets
@@ -42,15 +43,16 @@ def check_limit(limit: object) -> None:
 class Pattern:
     """What was found in a series. Times are in steps."""
 
-    heading: int  # the trend's sign, or 0 if it could be noise
-    slope: float  # for each step
-    growth: float | None  # the log of each step's factor, if the trend is exponential
-    fading: bool  # the slope is expected to wear off
+    trend: Trend
     turn: float | None  # when the present slope began
     jumps: np.ndarray  # (jumps, 2): time and size
     resets: Resets | None
     seasons: tuple[Season, ...]
-    weights: np.ndarray  # of the shapes
+
+    @property
+    def heading(self) -> int:
+        """The sign of the lasting trend, or 0 if it could be noise."""
+        return int(np.sign(self.resets.gain if self.resets else self.trend.slope)) * self.trend.reliable
 
     @property
     def latest_jump(self) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from downslope.forecasts.rows import changes, count, mean, median, ratio, zeroed
 MEMORIES = (1.0, 0.8, 0.5)  # the weight that a cycle keeps for each cycle of distance
 BLURS = (0.0, 0.02, 0.06)  # smoothing across phases, as a share of the period
 CAUTION = 15.0  # how evenly the memories and blurs are averaged; at 2, by their likelihood
+FREAK = 6.0  # times the mean miss
+LEAST_GAIN = 0.02  # of the variance, however long the series
 
 
 @dataclass(frozen=True)
@@ -22,85 +25,63 @@ class Season:
         return values * np.exp(effects) if self.relative else values + effects
 
 
-@dataclass(frozen=True)
-class Seasons:
+class Seasons(NamedTuple):
     """One season, or none, for each series of a pack."""
 
     period: np.ndarray  # (series,) in steps; 0 for none
-    relative: np.ndarray  # (series,)
     past: np.ndarray  # (series, cells) the effect on each reading
-    ahead: np.ndarray  # (series, longest period)
+    ahead: np.ndarray  # (series, period or more)
     hidden: np.ndarray  # (series,) the variance that fitting hides, as a multiple of what it leaves
-    evidence: np.ndarray  # (series,) in standard errors
-
-    def removed(self, values: np.ndarray) -> np.ndarray:
-        relative = self.relative[:, None]
-        return values * np.exp(-self.past * relative) - self.past * ~relative
-
-    def only_where(self, needed: float) -> "Seasons":
-        kept = self.evidence > needed
-        return Seasons(*((each.T * kept).T for each in vars(self).values()))
-
-    def of_row(self, row: int) -> Season:
-        return Season(self.ahead[row, : self.period[row]].copy(), bool(self.relative[row]))
 
 
-def fit_seasons(values: np.ndarray, periods: np.ndarray) -> Seasons:
+def fit_seasons(values: np.ndarray, periods: np.ndarray, needed: float) -> Seasons:
+    """Only those with the evidence that is `needed` are kept."""
     size = len(values)
-    relative, hidden, evidence = np.zeros(size, bool), np.zeros(size), np.zeros(size)
-    past, ahead = np.zeros_like(values), np.zeros((size, max(periods.max(), 1)))
+    seasons = Seasons(0 * periods, np.zeros_like(values), np.zeros((size, periods.max())), np.zeros(size))
     for period in np.unique(periods[periods > 0]):
         rows = np.flatnonzero(periods == period)
-        positive = rows[~(values[rows] <= 0).any(axis=1)]
-        lowest = np.full(size, np.inf)
-        for some, in_logs in ((rows, False), (positive, True)):
-            if not len(some):
-                continue
-            fit = _fit(np.log(values[some]) if in_logs else values[some], period)
-            # Misses in logs and in units compare once the first are scaled by the geometric mean.
-            error = fit.error * (np.exp(2 * mean(np.log(values[some]))) if in_logs else 1)
-            better = error < lowest[some]
-            won = some[better]
-            lowest[won], relative[won] = error[better], in_logs
-            past[won], ahead[won, :period] = fit.past[better], fit.ahead[better]
-            hidden[won], evidence[won] = fit.hidden[better], fit.evidence[better]
-    return Seasons(periods, relative, past, ahead, hidden, evidence)
+        fit, evidence = _fit(values[rows], period)
+        rows, kept = rows[evidence > needed], evidence > needed
+        seasons.period[rows], seasons.hidden[rows] = period, fit.hidden[kept]
+        seasons.past[rows], seasons.ahead[rows, :period] = fit.past[kept], fit.ahead[kept]
+    return seasons
 
 
-@dataclass(frozen=True)
-class _Fit:
-    past: np.ndarray
-    ahead: np.ndarray
-    error: np.ndarray  # the mean squared miss on cycles left out
-    hidden: np.ndarray
-    evidence: np.ndarray
-
-
-def _fit(values: np.ndarray, period: int) -> _Fit:
-    """Trend and season are fitted in turn. The first trend leaves out the ends, where a season tilts it."""
-    cells = values.shape[1]
-    trend, whole = _local_line(values, period)
-    rough = mean(_by_cycle(np.where(whole, values - trend, np.nan), period).swapaxes(1, 2))
-    rough = (rough - rough.mean(axis=1, keepdims=True))[:, np.arange(-cells, 0) % period]
-    swings = values - _local_line(values - rough, period)[0]
-    swings = _by_cycle(swings - mean(swings)[:, None], period)
-    pattern, unseen = _patterns(swings)
-
-    swings, unseen = (each.reshape(len(values), -1) for each in (swings, unseen))
-    agreement = mean(swings * unseen)
-    trust = np.clip(ratio(agreement, mean(unseen**2 + 0 * swings)), 0, 1)[:, None]
-    misses = swings - trust * unseen
+def _fit(values: np.ndarray, period: int) -> tuple[Seasons, np.ndarray]:
+    """With its evidence: how far it beats no season on cycles left out, in something like standard errors."""
+    size, cells = values.shape
+    swings = _swings(values, period)
+    pattern, unseen = (each.reshape(size, -1) for each in _patterns(swings))
+    swings = swings.reshape(size, -1)
+    trust = np.clip(ratio(mean(swings * unseen), mean(unseen**2 + 0 * swings)), 0, 1)[:, None]
+    pattern, misses = trust * pattern, swings - trust * unseen
     error = mean(misses**2)
-    ahead, pattern = trust * pattern[:, -1], trust * pattern.reshape(len(values), -1)
-    past = pattern[:, -cells:]
+    hidden = np.clip(ratio(error, mean((swings - pattern) ** 2), 1) - 1, 0, 3)
+    cycles = pattern.reshape(size, -1, period)
+    cycles = cycles - cycles.mean(axis=2, keepdims=True)
+    past = cycles.reshape(size, -1)[:, -cells:]
 
     alike = np.clip(ratio(mean(misses[:, 1:] * misses[:, :-1]), error), 0, 0.99)
-    independent = count(swings) * (1 - alike) / (1 + alike)
-    gain = np.maximum(ratio(mean(swings**2), error + 1e-9 * mean(swings**2)) - 1, 0)
-    # A cycle of uneven length, such as a monthly clean-up, fits roughly but adds jumps of its own.
-    smoother = _roughness(values - past) <= 1.1 * _roughness(values)
-    hidden = np.clip(ratio(error, mean((swings - pattern) ** 2), 1) - 1, 0, 3)
-    return _Fit(past, ahead, error, hidden, np.sqrt(gain * independent) * smoother)
+    # Misses count for less if neighbours are alike, or if a few large ones outweigh the rest.
+    even = np.minimum(ratio(3 * error**2, mean((misses**2) ** 2), 1), 1)
+    independent = count(swings) * even * (1 - alike) / (1 + alike)
+    gain = np.maximum(ratio(mean(swings**2), error + 1e-18 * mean(values**2)) - 1, 0)
+    # A cycle of uneven length fits roughly, but taking it out adds jumps of its own.
+    useful = (gain > LEAST_GAIN) & (_roughness(values - past) <= 1.1 * _roughness(values))
+    return Seasons(np.full(size, period), past, cycles[:, -1], hidden), np.sqrt(gain * independent) * useful
+
+
+def _swings(values: np.ndarray, period: int) -> np.ndarray:
+    """(series, cycles, phases) about the trend. The first trend leaves out the ends, which a season tilts."""
+    trend, whole = _local_line(values, period)
+    rough = zeroed(median(_by_cycle(np.where(whole, values - trend, np.nan), period).swapaxes(1, 2)))
+    rough = rough[:, np.arange(-values.shape[1], 0) % period]
+    swings = _by_cycle(values - _local_line(values - rough, period)[0], period)
+    # A freak reading must not come back every cycle.
+    usual = median(swings.swapaxes(1, 2))[:, None]
+    most = FREAK * mean(np.abs(swings - usual).reshape(len(values), -1))[:, None, None]
+    swings = np.clip(swings, usual - most, usual + most)
+    return swings - mean(swings.reshape(len(values), -1))[:, None, None]
 
 
 def _patterns(swings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -116,7 +97,7 @@ def _patterns(swings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     errors = mean(((swings - patterns[:, 1]) ** 2).reshape(len(fits), size, -1))
     votes = ratio(errors.min(axis=0), errors, 1) ** (count(swings.reshape(size, -1)) / CAUTION)
     pattern, unseen = np.einsum("fs,fkscp->kscp", votes / votes.sum(axis=0), patterns)
-    return pattern - pattern.mean(axis=2, keepdims=True), unseen
+    return pattern, unseen
 
 
 def _earlier(cycles: np.ndarray, memory: float) -> np.ndarray:

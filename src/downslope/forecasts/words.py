@@ -64,7 +64,7 @@ def answer(outlook: Outlook, forecasts: Forecasts) -> str:
             else ""
         )
         if reach.verdict == "no_trend":
-            return f"With no reliable trend, nothing says when it will reach {limit}. {last}, {side} that.{possible}"
+            return f"Without a lasting trend, nothing says when it will reach {limit}. {last}, {side} that.{possible}"
         stays = (
             f"{last}, and it is expected to stay {side} that for the next {duration(clock, reach.searched)}"
         )
@@ -111,18 +111,19 @@ def _overview(forecasts: Forecasts) -> str:
 
 
 def _trend(pattern: Pattern, clock: Clock) -> str:
+    trend = pattern.trend
     since = "" if pattern.turn is None else f" since {moment(clock, pattern.turn)}"
     if not (pattern.heading or pattern.resets):
         return f"has no reliable trend{since}"
-    unit, steps = rate_unit(clock, longer=pattern.growth is not None)
-    if pattern.growth is None:
-        text = f"{'rises' if pattern.slope > 0 else 'falls'} by {amount(abs(pattern.slope * steps))} {unit}"
+    unit, steps = rate_unit(clock, longer=trend.growth is not None)
+    if trend.growth is None:
+        text = f"{'rises' if trend.slope > 0 else 'falls'} by {amount(abs(trend.slope * steps))} {unit}"
     else:
-        change = math.expm1(min(pattern.growth * steps, 100))
+        change = math.expm1(min(trend.growth * steps, 100))
         text = f"{'grows' if change > 0 else 'shrinks'} {amount(100 * abs(change), 2)}% {unit}"
-        if abs(change) > 0.25 and not pattern.fading:
-            text += f" ({'doubling' if change > 0 else 'halving'} every {duration(clock, math.log(2) / abs(pattern.growth))})"
-    return text + since + (" (a pace that is expected to ease)" if pattern.fading else "")
+        if abs(change) > 0.25 and not trend.fading:
+            text += f" ({'doubling' if change > 0 else 'halving'} every {duration(clock, math.log(2) / abs(trend.growth))})"
+    return text + since + (" (a pace that is expected to ease)" if trend.fading else "")
 
 
 def _season(season: Season, clock: Clock) -> str:

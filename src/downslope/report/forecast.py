@@ -75,7 +75,7 @@ def _headlines(forecasts: Forecasts) -> list[Headline]:
 
 def _section(forecasts: Forecasts, outlook: Outlook, rehearsal: Rehearsal | None, suffix: str) -> Section:
     weights = sorted(
-        zip(outlook.pattern.weights, (shape.name for shape in SHAPES), strict=True), reverse=True
+        zip(outlook.pattern.trend.weights, (shape.name for shape in SHAPES), strict=True), reverse=True
     )
     blend = ", ".join(f"{name} {weight:.0%}" for weight, name in weights if weight >= 0.05)
     caption = f"The band should hold {forecasts.interval * 100:g}% of readings. Backtests weighed the trends: {blend}."
