@@ -13,6 +13,7 @@ from downslope.errors import DownslopeWarning, InputError
 from downslope.files import PathLike
 from downslope.findings import Finding
 from downslope.history import History
+from downslope.lines.fit import fit_points
 from downslope.lines.forecast import LEVEL, Crossing
 from downslope.lines.points import points_of_arrays
 from downslope.lines.record import KIND, FittedLine, LineSettings
@@ -46,8 +47,6 @@ def fit_line(
     (zeros; the intercept comes first). If it diverges, it goes back, lowers the rate and carries on to the
     minimum; with `recover=False` it stops, and the coefficients are NaN.
     """
-    from downslope.lines.fit import fit_points
-
     settings = LineSettings(
         degree=degree,
         intercept=intercept,

@@ -76,6 +76,7 @@ def line(
     check_outputs([out, report], [data])
     prepare_to_train()
     from downslope import storage
+    from downslope.lines.fit import fit_points
     from downslope.lines.points import points_of_table
     from downslope.lines.record import KIND, LineSettings
     from downslope.reading import load_table
@@ -89,8 +90,6 @@ def line(
         **vars(training),
     )
     points = points_of_table(load_table(data, reading.options(), needed=[*x, y]), x, y)
-    from downslope.lines.fit import fit_points  # JAX loads only once the input has passed
-
     fitted = fit_points(points, settings, at and _rows(at, points.axes), until)
     if out and fitted.diverged:
         tell(f"Did not write {out}, because there is no line to save.")
@@ -98,9 +97,9 @@ def line(
         storage.save(out, KIND, fitted)
         tell(f"Saved the line to {out}")
     if json:
-        print_json(_result(fitted))
+        print_json(_result(fitted, data))
     else:
-        _print(fitted)
+        _print(fitted, data)
     if report:
         from downslope.report import write_report
 
@@ -124,10 +123,14 @@ def _cell(text: str, axis: "Axis") -> float | str:
         return text
 
 
-def _print(fitted: "FittedLine") -> None:
+def _print(fitted: "FittedLine", data: str) -> None:
     from downslope.lines.summary import summary
 
-    first, *rest = summary(fitted)
+    first, *rest = summary(fitted, data)
+    if fitted.misfit and not fitted.diverged:
+        print_paragraph(first)
+        command, first, *rest = rest
+        print(f"\n  {command}\n")  # unwrapped, to be copied
     print_paragraph(first)
     if not fitted.diverged:
         width = max(map(len, ["term", *fitted.terms]))
@@ -143,7 +146,7 @@ def _print(fitted: "FittedLine") -> None:
     print_findings(fitted.findings)
 
 
-def _result(fitted: "FittedLine") -> dict[str, Any]:
+def _result(fitted: "FittedLine", data: str) -> dict[str, Any]:
     from downslope.lines.summary import summary
 
     return {
@@ -160,7 +163,7 @@ def _result(fitted: "FittedLine") -> dict[str, Any]:
         "steps": fitted.history.steps[-1],
         "stability_limit": fitted.bowl.stability_limit,
         **_answers(fitted),
-        "summary": summary(fitted),
+        "summary": summary(fitted, data),
         "notes": fitted.notes,
         "findings": fitted.findings,
     }

@@ -8,9 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from downslope.descent.problem import Layout, Problem, Tree
-
-MOST_PATH_WEIGHTS = 32  # traced problems up to this size record every step's weights
+from downslope.descent.problem import MOST_PATH_WEIGHTS, Layout, Problem, Tree
 
 Array = Any  # NumPy on the way in, JAX inside
 

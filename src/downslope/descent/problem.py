@@ -10,6 +10,8 @@ import numpy as np
 from downslope.descent.settings import Settings
 from downslope.history import History
 
+MOST_PATH_WEIGHTS = 32  # traced problems up to this size record every step's weights
+
 Tree = Any  # arrays, nested in tuples, lists or dicts
 
 

@@ -18,9 +18,9 @@ def separating_columns(
     chosen: list[str] = []
     if not repeats:
         return chosen
-    codes = {name: pd.factorize(frame[name], use_na_sentinel=False)[0] for name in frame if name not in used}
+    codes = {name: group_codes(frame, [name]) for name in frame if name not in used}
     while repeats > MOST_LEFT * at_first:
-        finer = {name: crossed(groups, each) for name, each in codes.items() if name not in chosen}
+        finer = {name: _crossed(groups, each) for name, each in codes.items() if name not in chosen}
         scores = {
             name: (_repeats(moments, each), each.max())
             for name, each in finer.items()
@@ -34,10 +34,17 @@ def separating_columns(
     return chosen
 
 
-def crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A code for each pair of codes, in order of appearance."""
+def group_codes(frame: pd.DataFrame, names: Collection[str]) -> np.ndarray:
+    """A number for each row's series, in order of appearance."""
+    groups = np.zeros(len(frame), int)
+    for name in names:
+        groups = _crossed(groups, pd.factorize(frame[name], use_na_sentinel=False)[0])
+    return groups
+
+
+def _crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
 
 
 def _repeats(moments: np.ndarray, groups: np.ndarray) -> int:
-    return len(moments) - 1 - int(crossed(groups, moments).max())
+    return len(moments) - 1 - int(_crossed(groups, moments).max())

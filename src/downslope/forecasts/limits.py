@@ -1,10 +1,14 @@
 """When a forecast reaches a limit."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
+
+from downslope.errors import InputError
 
 # ahead: after the last reading. passed: among the readings. away: nowhere that can be seen.
 Verdict = Literal["ahead", "passed", "away", "no_trend"]
@@ -31,6 +35,11 @@ class Reach:
     crossing: Crossing | None = None  # if the verdict is "ahead" or "passed"
     possible: float | None = None  # otherwise, when the edge of the range gets there, if it does
     searched: int = 0  # how far ahead was looked
+
+
+def check_finite_limit(limit: object) -> None:
+    if not (isinstance(limit, Real) and math.isfinite(limit)):
+        raise InputError(f"The limit to reach must be a finite number, not {limit!r}.")
 
 
 def reach(

@@ -10,7 +10,7 @@ import pandas as pd
 from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.forecasts.clock import Clock, read_clock
-from downslope.forecasts.groups import crossed, separating_columns
+from downslope.forecasts.groups import group_codes, separating_columns
 from downslope.reading import Column, Table, to_matrix
 
 FEWEST_READINGS = 5
@@ -60,14 +60,14 @@ def read_series(table: Table, labels: pd.DataFrame, time: str, y: str, by: Seque
         raise InputError(f"The values are too extreme to forecast (the largest is {size:.3g}). Rescale them.")
     findings = [each for each in table.findings if {when.name, what.name} & {*each.columns}]
 
-    if more := separating_columns(labels, times, _groups(labels, by), [when.name, what.name, *by]):
+    if more := separating_columns(labels, times, group_codes(labels, by), [when.name, what.name, *by]):
         by = [*by, *more]
         message = f"Several rows share a time, and {_listed(more)} tells them apart, so each series has its own forecast."
         advice = "To forecast their total instead, add the rows up first."
         findings.append(Finding("several_series", message, advice, columns=tuple(more)))
     if taken := {when.name, *by} & {*RESULTS}:
         raise InputError(f"The forecast has its own column {taken.pop()!r}, so rename the table's.")
-    series, short, repeats = _split(when, labels[by], _groups(labels, by), times, values)
+    series, short, repeats = _split(when, labels[by], group_codes(labels, by), times, values)
     if not series:
         raise InputError(
             f"A forecast needs readings at {FEWEST_READINGS} different times, and no series has that many."
@@ -109,13 +109,6 @@ def _check_columns(table: Table, when: Column, what: Column, by: list[str]) -> N
         )
     require_kind(table, when, when.kind in ("number", "date"), "the time must hold dates or numbers.")
     require_kind(table, what, what.kind == "number", "y must hold numbers.")
-
-
-def _groups(labels: pd.DataFrame, by: Sequence[str]) -> np.ndarray:
-    groups = np.zeros(len(labels), int)
-    for name in by:
-        groups = crossed(groups, pd.factorize(labels[name], use_na_sentinel=False)[0])
-    return groups
 
 
 def _split(

@@ -1,19 +1,16 @@
 """What a forecast leaves behind: all that the table, the words and the report need."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from downslope.descent.settings import check_count, check_positive, check_share
-from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.forecasts.blend import Trend
-from downslope.forecasts.limits import Crossing, Reach
+from downslope.forecasts.limits import Crossing, Reach, check_finite_limit
 from downslope.forecasts.readings import RESULTS, Readings, Series
 from downslope.forecasts.resets import Resets
 from downslope.forecasts.seasons import Season
@@ -29,14 +26,9 @@ class Question:
         if self.horizon is not None:
             check_count("horizon", self.horizon)
         if self.until is not None:
-            check_limit(self.until)
+            check_finite_limit(self.until)
         check_positive("interval", self.interval)
         check_share("interval", self.interval)
-
-
-def check_limit(limit: object) -> None:
-    if not (isinstance(limit, Real) and math.isfinite(limit)):
-        raise InputError(f"The limit to reach must be a finite number, not {limit!r}.")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
 """Least-squares lines by gradient descent, with intervals and forecasts.
 
-Only `fit` and `descent` need JAX, so import from the modules rather than from here.
+JAX loads only when a setting of descent is given, so import from the modules rather than from here.
 """

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from downslope.descent.loop import descend
-from downslope.descent.problem import Outcome, Problem, Run
+from downslope.descent.problem import MOST_PATH_WEIGHTS, Outcome, Problem, Run
 from downslope.descent.settings import Settings
 from downslope.errors import InputError
 from downslope.history import History
@@ -44,12 +43,25 @@ def preconditioned(squares: Squares, to_raw: np.ndarray, asked: LineSettings) ->
     by_distance = asked.optimizer in ("adam", "rmsprop")
     rate, schedule = (distance / 20 or 1.0, "cosine") if by_distance else (1.0, "constant")
     settings = _settings(asked, rate, schedule, 1e-13 * max(distance, math.hypot(*squares.aim)))
-    outcome = _descend(Run(start, settings, (np.eye(len(start)), squares.aim, squares.floor)), asked)
+    if (asked.optimizer, asked.momentum, asked.schedule) == (None, None, None):
+        outcome = _one_step(start, squares)
+    else:
+        outcome = _descend(Run(start, settings, (np.eye(len(start)), squares.aim, squares.floor)), asked)
 
     weights, history = squares.level + squares.unwhiten(outcome.params), outcome.history
     if history.path is not None:
         history = replace(history, path=(squares.level + squares.unwhiten(history.path.T).T) @ to_raw.T)
     return Descent(weights, to_raw @ weights, history)
+
+
+def _one_step(start: np.ndarray, squares: Squares) -> Outcome:
+    """What the loop would do with no settings, without the second that it takes to load JAX."""
+    path = np.array([start, squares.aim] if (start != squares.aim).any() else [start])
+    norms, steps = np.linalg.norm(path - squares.aim, axis=1), np.arange(len(path))
+    kept = path if len(start) <= MOST_PATH_WEIGHTS else None
+    costs = squares.floor + norms**2 / 2
+    history = History(steps, costs, None, np.ones(len(path)), norms, (), "converged", len(path) - 1, kept)
+    return Outcome(squares.aim, squares.floor, history, hurried=False)
 
 
 def textbook(bowl: Bowl, to_raw: np.ndarray, asked: LineSettings) -> Descent:
@@ -113,4 +125,6 @@ def _start(asked: LineSettings, size: int) -> np.ndarray:
 
 
 def _descend(run: Run, asked: LineSettings) -> Outcome:
+    from downslope.descent.loop import descend
+
     return descend(LINE, [run], asked.time_limit)[0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from downslope.errors import InputError
 from downslope.findings import Finding
-from downslope.lines import descent, remarks, residuals
+from downslope.lines import descent, remarks, residuals, shapes
 from downslope.lines.axes import read_inputs
 from downslope.lines.points import Points
 from downslope.lines.record import Bowl, FittedLine, LineSettings, check_limit
@@ -48,7 +48,7 @@ def fit_points(points: Points, asked: LineSettings, at: Any = None, until: float
     freedom = squares.rows - len(squares.aim)
     noise = Noise(math.sqrt(2 * squares.rows * cost / freedom) if freedom else math.nan, freedom)
     trend, misfits = _examined(Trend(basis, run.weights, root, noise), squares, points)
-    sample = _sample(squares.rows, asked.seed)
+    sample = _sample(points.x[:, 0], asked.seed)
     line = FittedLine(
         axes=points.axes,
         target=points.target,
@@ -110,14 +110,24 @@ def _examined(trend: Trend, squares: Squares, points: Points) -> tuple[Trend, li
         return trend, []
     # The least-squares residuals, so that an unfinished descent is not blamed on the data.
     series = residuals.series_along(order, points.y - replace(trend, weights=squares.best).mean(points.x))
-    noise = residuals.widened(trend.noise, series, len(squares.aim))
-    finding = None
+    finding, shaped = None, False
     if len(points.axes) == 1:
-        finding = residuals.misfit(series, trend.basis, points.axes[0], 2 * squares.rows * squares.floor)
+        readings, axis = residuals.series_along(order, points.y), points.axes[0]
+        finding = (
+            shapes.growth_finding(readings, trend.basis.degree)
+            or shapes.season_finding(readings, series, axis)
+            or residuals.misfit(series, trend.basis, axis, 2 * squares.rows * squares.floor)
+        )
+        shaped = finding is not None and shapes.is_steady(readings)
+    noise = residuals.widened(trend.noise, series, len(squares.aim), shaped)
     if finding is None and noise.trend_widening > 1.1:
         finding = residuals.autocorrelation_finding(noise)
     return replace(trend, noise=noise), [finding] if finding else []
 
 
-def _sample(rows: int, seed: int) -> np.ndarray:
-    return np.sort(np.random.default_rng(seed).choice(rows, min(rows, SAMPLE_ROWS), replace=False))
+def _sample(x: np.ndarray, seed: int) -> np.ndarray:
+    """Random rows, and always the last reading."""
+    rows = np.random.default_rng(seed).choice(len(x), min(len(x), SAMPLE_ROWS), replace=False)
+    if np.argmax(x) not in rows:
+        rows[0] = np.argmax(x)
+    return np.sort(rows)

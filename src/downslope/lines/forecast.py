@@ -1,32 +1,15 @@
 """Where a trend in one input reaches a limit."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
+from downslope.forecasts.limits import Crossing, Verdict
 from downslope.lines.trend import Trend
 
 LEVEL = 0.95
-
-# ahead: after the last reading. passed: among the readings. away: nowhere from the first reading on.
-Verdict = Literal["ahead", "passed", "away", "no_trend"]
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """Values of x: numbers, or timestamps if x holds dates. None is a bound that the data do not set."""
-
-    x: Any  # where the trend reaches the limit
-    earliest: Any  # where the edges of its 95% confidence band do
-    latest: Any
-    first_reading: Any  # where the 95% band for single readings first does
-
-    def converted(self, convert: Callable[[float], Any]) -> "Crossing":
-        return replace(self, **{name: convert(x) for name, x in vars(self).items() if x is not None})
 
 
 @dataclass(frozen=True)

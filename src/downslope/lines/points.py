@@ -1,16 +1,18 @@
 """The complete rows of x and y, as numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from downslope.errors import InputError
 from downslope.findings import Finding
+from downslope.forecasts.groups import group_codes, separating_columns
+from downslope.forecasts.readings import require_kind
 from downslope.lines.axes import Axis, as_frame, to_numbers
 from downslope.reading import Column, Table, to_matrix, type_frame
-from downslope.reading.schema.cells import some_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ def points_of_table(table: Table, x: Sequence[str], y: str) -> Points:
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"Column {name!r} is named twice. Name each x once, and another column as y.")
-    return _points(table, columns, table, target)
+    points = _points(table, columns, table, target)
+    if len(columns) > 1 or columns[0].kind == "category":
+        return points
+    return replace(points, findings=(*points.findings, *_pooled(table, columns[0], target)))
 
 
 def points_of_arrays(x: Any, y: Any) -> Points:
@@ -66,16 +71,24 @@ def _points(inputs: Table, columns: Sequence[Column], outputs: Table, target: Co
 
 
 def _require_numbers(table: Table, column: Column, is_input: bool) -> None:
-    table.require_clean(column.name)
     two_labels = column.kind == "category" and len(column.levels) <= 2
-    if column.kind == "number" or (is_input and (column.kind == "date" or two_labels)):
-        return
-    for finding in table.findings:
-        if finding.kind == "mixed_column" and column.name in finding.columns:
-            raise InputError(str(finding))
-    cells = tuple(repr(str(cell)) for cell in table.frame[column.name].dropna().unique()[:3])
-    raise InputError(
-        f"Column {column.name!r} holds {'dates' if column.kind == 'date' else 'text'} ({some_of(cells)}), "
-        f"but {'x must hold numbers, dates or just two labels' if is_input else 'y must hold numbers'}. "
-        "Choose another column, or train a network, which can use labels."
+    fits = column.kind == "number" or (is_input and (column.kind == "date" or two_labels))
+    wanted = "x must hold numbers, dates or just two labels" if is_input else "y must hold numbers"
+    require_kind(
+        table, column, fits, f"{wanted}. Choose another column, or train a network, which can use labels."
     )
+
+
+def _pooled(table: Table, x: Column, y: Column) -> list[Finding]:
+    """Replicates share an x too, so unless x is a date the groups must also differ."""
+    cells = to_matrix(table.frame, [x, y])
+    known = ~np.isnan(cells).any(axis=1)
+    (places, values), rows = cells[known].T, table.frame[known]
+    if not (names := separating_columns(rows, places, np.zeros(len(rows), int), [x.name, y.name])):
+        return []
+    apart = values - pd.Series(values).groupby(places).transform("mean")
+    explained = apart.groupby(group_codes(rows, names)).transform("mean")
+    if x.kind != "date" and explained.var() <= apart.var() / 2:
+        return []
+    message = f"The rows are several series, told apart by {' and '.join(map(repr, names))}."
+    return [Finding("several_series", message, "Fit each on its own.", columns=tuple(names))]

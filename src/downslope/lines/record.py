@@ -3,7 +3,6 @@
 import math
 import warnings
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from downslope.descent.settings import check_count, check_positive, check_share
 from downslope.errors import DownslopeWarning, InputError
 from downslope.findings import Finding
+from downslope.forecasts.limits import check_finite_limit
 from downslope.history import History
 from downslope.lines.axes import Axis, read_inputs
 from downslope.lines.forecast import Forecast, forecast
@@ -20,6 +20,7 @@ from downslope.reading import Column, to_matrix
 
 KIND = "line"
 MOST_DEGREE = 20
+MISFITS = ("curvature", "level_shift", "seasonal", "several_series")
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,11 @@ class FittedLine:
     def diverged(self) -> bool:
         return self.history.stop_reason == "diverged"
 
+    @property
+    def misfit(self) -> Finding | None:
+        """The finding that says a line is the wrong shape, if there is one."""
+        return next((each for each in self.findings if each.kind in MISFITS), None)
+
     def forecast(self, limit: float) -> Forecast:
         """Its crossing is in the line's numbers; `crossing.converted(axis.value)` gives dates back."""
         check_limit(limit, len(self.axes))
@@ -158,7 +164,6 @@ class FittedLine:
 
 
 def check_limit(limit: object, inputs: int) -> None:
-    if not (isinstance(limit, Real) and math.isfinite(limit)):
-        raise InputError(f"The limit to reach must be a finite number, not {limit!r}.")
+    check_finite_limit(limit)
     if inputs != 1:
         raise InputError(f"Finding where a limit is reached needs one x column, but there are {inputs}.")

@@ -14,6 +14,7 @@ from downslope.lines.trend import Basis, Noise
 FEWEST_READINGS = 8
 SIGNIFICANT = 1.645  # standard errors; one side, at 5%
 LEAST_FREEDOM = 4  # even a random walk's scatter is known about this well
+SHAPED_READINGS = 30  # the fewest that a steady trend of the wrong shape counts as
 MOST_BINS = 2000
 FALSE_ALARMS = 0.002  # the chance of each misfit finding on a true line
 LEAST_SHARE = 0.1  # of the residual variance that a misfit must explain to matter
@@ -25,7 +26,7 @@ class Series:
     """One reading for each distinct x, in order. Repeats are averaged, so their order cannot matter."""
 
     x: np.ndarray
-    residuals: np.ndarray
+    values: np.ndarray
     counts: np.ndarray
 
 
@@ -37,18 +38,21 @@ def order_of(points: Points) -> np.ndarray | None:
     return next((x for x in points.x.T if (x[1:] > x[:-1]).all() or (x[1:] < x[:-1]).all()), None)
 
 
-def series_along(x: np.ndarray, residuals: np.ndarray) -> Series:
+def series_along(x: np.ndarray, values: np.ndarray) -> Series:
     distinct, groups, counts = np.unique(x, return_inverse=True, return_counts=True)
-    return Series(distinct, np.bincount(groups, residuals) / counts, counts)
+    return Series(distinct, np.bincount(groups, values) / counts, counts)
 
 
-def widened(noise: Noise, series: Series, terms: int) -> Noise:
-    """Autocorrelated readings count as fewer independent ones (Santer et al., 2000)."""
+def widened(noise: Noise, series: Series, terms: int, shaped: bool) -> Noise:
+    """Autocorrelated readings count as fewer independent ones (Santer et al., 2000).
+
+    Where the line misses a steady rise or fall of another shape, the likeness is that shape's and not chance.
+    """
     count = len(series.x)
-    rho = _autocorrelation(series.residuals * np.sqrt(series.counts), terms)
+    rho = _autocorrelation(series.values * np.sqrt(series.counts), terms)
     if rho == 0:
         return noise
-    spare = _spare_readings(count, rho, terms)
+    spare = max(_spare_readings(count, rho, terms), min(count - terms, SHAPED_READINGS) * shaped)
     return replace(
         noise,
         freedom=min(max(spare, LEAST_FREEDOM), noise.freedom),
@@ -70,14 +74,14 @@ def autocorrelation_finding(noise: Noise) -> Finding:
 
 def misfit(series: Series, basis: Basis, axis: Axis, sum_of_squares: float) -> Finding | None:
     """Try one more term, a step at any place or the next power, and report the better if it is needed."""
-    bins = _binned(series)
+    bins = binned(series, MOST_BINS)
     count, roots = len(bins.x), np.sqrt(bins.counts)
     if count < max(FEWEST_READINGS, basis.size + 4):
         return None
     terms = replace(basis, degree=basis.degree + 1).terms(bins.x[:, None]) * roots[:, None]
     directions = np.linalg.qr(terms)[0]
     fitted, bend = directions[:, :-1], directions[:, -1]
-    residuals = _outside(bins.residuals * roots, fitted)
+    residuals = _outside(bins.values * roots, fitted)
 
     place = _best_step(residuals, fitted, roots)
     step = _outside(roots * (np.arange(count) >= place), fitted)
@@ -114,13 +118,13 @@ def _spare_readings(count: int, rho: float, terms: int) -> float:
     return max(count * (1 - rho) / (1 + rho) - terms, 1.0)
 
 
-def _binned(series: Series) -> Series:
-    if len(series.x) <= MOST_BINS:
+def binned(series: Series, bins: int) -> Series:
+    if len(series.x) <= bins:
         return series
-    starts = np.linspace(0, len(series.x), MOST_BINS, endpoint=False).astype(int)
+    starts = np.linspace(0, len(series.x), bins, endpoint=False).astype(int)
     counts = np.add.reduceat(series.counts, starts)
-    x, residuals = (np.add.reduceat(series.counts * each, starts) for each in (series.x, series.residuals))
-    return Series(x / counts, residuals / counts, counts)
+    x, values = (np.add.reduceat(series.counts * each, starts) for each in (series.x, series.values))
+    return Series(x / counts, values / counts, counts)
 
 
 def _outside(vector: np.ndarray, directions: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A fitted line in plain words, for the command and the report alike."""
 
 import math
+import shlex
 
 import numpy as np
 
@@ -12,12 +13,33 @@ FAR = 3  # times the range of the data
 MOST_TERMS_SHOWN = 12
 
 
-def summary(line: FittedLine) -> list[str]:
-    """Paragraphs: the equation, how well it fits, how descent went, and the answers that were asked for."""
+def summary(line: FittedLine, data: str | None = None) -> list[str]:
+    """Paragraphs: the equation, how well it fits, how descent went, and the answers that were asked for.
+
+    If a line is the wrong shape, that comes first. `data` is the table's path, for the command to use instead.
+    """
     if line.diverged:
         return [f"There is no line: descent diverged by step {line.history.steps[-1]:,}.", *_stability(line)]
-    answers = [*_predictions(line), *([] if line.until is None else [describe_forecast(line, line.until)])]
-    return [equation(line), _fit(line), " ".join([_descent(line), *_stability(line)]), *answers]
+    answers = [*_predictions(line), *([] if line.until is None else [_answer(line, line.until)])]
+    descent = " ".join([_descent(line), *_stability(line)])
+    return [*wrong_shape(line, line.until, data), equation(line), _fit(line), descent, *answers]
+
+
+def wrong_shape(line: FittedLine, limit: float | None, data: str | None = None) -> list[str]:
+    """What is wrong, and the command or call to use instead. Empty if nothing is."""
+    if line.misfit is None:
+        return []
+    axis, y, data = line.axes[0], line.target.name, data or line.source
+    by = line.misfit.columns if line.misfit.kind == "several_series" else ()
+    if data:
+        options = [*(["--by", *by] if by else []), *([] if limit is None else ["--until", f"{limit:.12g}"])]
+        instead = shlex.join(["downslope", "forecast", data, "--time", axis.column.name, "--y", y, *options])
+    else:
+        until = "" if limit is None else f", until={limit:.12g}"
+        instead = f"downslope.forecast(frame, time={axis.column.name!r}, y={y!r}{until})"
+    use = "To forecast, use:" if axis.dated else f"If {axis.column.name} counts time, forecast with:"
+    shape = "A line" if line.settings.degree == 1 else "This curve"
+    return [f"{shape} is the wrong shape for these readings. {line.misfit.message} {use}", instead]
 
 
 def equation(line: FittedLine) -> str:
@@ -37,8 +59,21 @@ def equation(line: FittedLine) -> str:
 
 
 def describe_forecast(line: FittedLine, limit: float) -> str:
-    caution = "" if line.converged else " That rests on an unfinished descent, so do not rely on it."
-    return _forecast(line, limit) + caution
+    return "\n".join([*wrong_shape(line, limit), _answer(line, limit)])
+
+
+def _answer(line: FittedLine, limit: float) -> str:
+    if not line.converged:
+        return f"{_forecast(line, limit)} That rests on an unfinished descent, so do not rely on it."
+    if line.misfit and line.forecast(limit).verdict != "no_trend":
+        return f"{_forecast(line, limit)} But that is the line's answer, and the line does not fit."
+    return _forecast(line, limit)
+
+
+def _last_reading(line: FittedLine) -> float | None:
+    """None for a large table saved in format 1, whose sample may lack it."""
+    at_the_end = line.sample_y[line.sample_x[:, 0] == line.axes[0].high]
+    return float(at_the_end.mean()) if len(at_the_end) else None
 
 
 def _forecast(line: FittedLine, limit: float) -> str:
@@ -46,6 +81,10 @@ def _forecast(line: FittedLine, limit: float) -> str:
     start, now = line.trend.mean(np.array([[axis.low], [axis.high]]))
     side, crossing = "above" if now > limit else "below", forecast.crossing
     stands = f"At {axis.place(axis.high)} the trend stands at {now:.6g}"
+    if (last := _last_reading(line)) is not None:
+        stands += f" (the last reading is {last:.6g})"
+    if forecast.verdict == "no_trend" and line.misfit:
+        return f"This line cannot say when {name} will reach {limit:.12g}. {stands}."
     if forecast.verdict == "no_trend":
         return (
             f"There is no reliable trend: the change in {name} could be noise, so nothing says when it "
@@ -62,6 +101,8 @@ def _forecast(line: FittedLine, limit: float) -> str:
     text = f"The trend in {name} {verb.format(limit)} {_when(axis, crossing)}."
     if forecast.verdict == "passed":
         return f"{text} {stands}{' and is falling' if now < min(start, limit) else ''}."
+    if last is not None and (last - limit) * (now - limit) < 0:
+        text += f" {stands}, so a reading is already past the limit."
     return " ".join([*(["The series is falling."] if now > limit else []), text, *_cautions(axis, crossing)])
 
 
@@ -119,5 +160,8 @@ def _predictions(line: FittedLine) -> list[str]:
     for x, (mean, lower, upper) in zip(line.at, line.predict_numbers(line.at, LEVEL).to_numpy(), strict=True):
         place = ", ".join(axis.place(value) for axis, value in zip(line.axes, x, strict=True))
         interval = "" if math.isnan(lower) else f" ({LEVEL:.0%} of readings: {lower:.6g} to {upper:.6g})"
-        texts.append(f"At {place}, expect {line.target.name} of {mean:.6g}{interval}.")
+        caution = (
+            " No reading is below 0, so the line has outrun them." if mean < 0 <= line.sample_y.min() else ""
+        )
+        texts.append(f"At {place}, expect {line.target.name} of {mean:.6g}{interval}.{caution}")
     return texts
