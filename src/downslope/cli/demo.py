@@ -17,6 +17,7 @@ def demo(name: str = "table", /, *, out: Path = Path("downslope-demo")) -> None:
 
         - `table`: the main job, which is to tune and train on real data and report on it
         - `tapes`: a line by gradient descent, and when it reaches a limit
+        - `forecast`: which of several disks fills up first, despite clean-ups and weekly swings
         - `learning-rate`: too small, right, too large and adaptive, on one cost surface
         - `momentum`: a ball on a hilly curve, with and without momentum, and with restarts
         - `overfitting`: a wiggly and a smooth decision boundary, and where to stop
