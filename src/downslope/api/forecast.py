@@ -10,9 +10,10 @@ import pandas as pd
 from downslope.api.reportable import Reportable
 from downslope.errors import InputError
 from downslope.findings import Finding
+from downslope.forecasts.patterns import found
 from downslope.forecasts.readings import read_series
 from downslope.forecasts.record import Forecasts, Question
-from downslope.forecasts.words import found, summary
+from downslope.forecasts.words import summary
 from downslope.reading import type_frame
 
 
@@ -60,12 +61,12 @@ class Forecast(Reportable):
 
     @property
     def reaches(self) -> Any:
-        """Where `until` is reached: `.x`, `.earliest` and `.latest`, or None. The most urgent series is first."""
+        """Where `until` is reached: `.x`, `.earliest` and `.latest`, or None. The most urgent is first."""
         return self.record.each(lambda outlook: outlook.crossing)
 
     @property
     def verdict(self) -> Any:
-        """ "ahead", "passed", "away" or "no_trend"; None without `until`."""
+        """One of "ahead", "passed", "away" and "no_trend"; None without `until`."""
         return self.record.each(lambda outlook: outlook.reach and outlook.reach.verdict)
 
     @property

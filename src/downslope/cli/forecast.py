@@ -110,8 +110,9 @@ def _print(forecasts: "Forecasts") -> None:
 
 
 def _result(forecasts: "Forecasts") -> dict[str, Any]:
+    from downslope.forecasts.patterns import found
     from downslope.forecasts.readings import RESULTS
-    from downslope.forecasts.words import found, summary
+    from downslope.forecasts.words import summary
 
     table = forecasts.table()
     times = table[forecasts.readings.time]

@@ -14,7 +14,16 @@ from downslope.files import check_outputs
 if TYPE_CHECKING:
     from downslope.report.page import Page
 
-DEMOS = ("table", "tapes", "learning-rate", "momentum", "overfitting", "hidden-size", "audio-alphabet")
+DEMOS = (
+    "table",
+    "tapes",
+    "forecast",
+    "learning-rate",
+    "momentum",
+    "overfitting",
+    "hidden-size",
+    "audio-alphabet",
+)
 
 
 def run_demo(name: str, folder: Path) -> "tuple[Page, Path]":

@@ -1,4 +1,4 @@
 """Forecasts of series in time: seasons and breaks, then trends trained by descent and weighed by backtests.
 
-Time is counted in steps from a series' last reading. Only `fit` and `training` need JAX.
+Time is counted in steps from a series' last reading. Only `fit`, `pack` and `training` need JAX.
 """

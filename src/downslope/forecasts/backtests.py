@@ -39,8 +39,8 @@ class Backtests:
 
 def backtest(trends: Trends) -> Backtests:
     points = trends.points
-    leads = 2 ** np.arange(int(-np.nanmin(points.times) + 1).bit_length())
-    results = [_at_lead(trends, lead) for lead in leads]
+    leads = 2 ** np.arange(int(1 - np.nanmin(points.times) / 2).bit_length())
+    results = [_at_lead(trends, lead) for lead in leads.tolist()]
     return Backtests(leads, *(np.stack(each, axis=-1) for each in zip(*results, strict=True)))
 
 
@@ -51,6 +51,7 @@ def _at_lead(trends: Trends, lead: int) -> tuple[np.ndarray, np.ndarray, np.ndar
     gaps = pick(points.times, targets) - points.times
     age = origins - (origins.shape[1] - count(points.times))[:, None]
     usable = (age >= WARM_UP - 1) & (gaps >= lead - 0.5) & (gaps < 2 * lead + 1)
+    usable &= lead <= 1 - np.nanmin(points.times, axis=1, keepdims=True) / 2
     weights = usable * (age + 1)  # later tests count for more
     centre, spread = trends.ahead(
         origins, np.where(usable, gaps, 1), 1 / np.maximum(pick(points.counts, targets), 1)

@@ -17,6 +17,7 @@ TRIM = 0.25  # of the weight, on each side
 # readings are few, or the doubt is nearly all about the trend. That belief counts as so many backtests.
 SURPRISE, IF_FEW, IF_TREND = 0.7, 10.0, 1.0
 BELIEF_TRIALS = 8.0
+LONG = 100  # past this many readings the belief fades, and the series speaks for itself
 
 _LOGS, _STEADY = each_shape("logs")[:, 0], each_shape("bend")[:, 0] == 0
 
@@ -49,10 +50,12 @@ def blend(trends: Trends, tests: Backtests, steps: np.ndarray, interval: float, 
     weights /= weights.sum(axis=0)
 
     centre, spread = trends.ahead(np.full((len(steps), 1), -1), steps)
+    readings = trends.points.counts.sum(axis=1, keepdims=True)
     of_trend = 1 - (trends.noises.reading * trends.unit**2)[..., None] / spread**2
-    believed = SURPRISE + IF_FEW / count(trends.points.values)[:, None] + IF_TREND * of_trend**8
+    believed = SURPRISE + IF_FEW / readings + IF_TREND * of_trend**8
     spread = np.sqrt(spread**2 + hidden[:, None] * spread[..., :1] ** 2)
-    spread *= (trials * surprise + BELIEF_TRIALS * believed) / (trials + BELIEF_TRIALS)
+    worth = BELIEF_TRIALS * np.minimum(LONG / readings, 1)
+    spread *= (trials * surprise + worth * believed) / (trials + worth)
     margin = _student(interval) * np.maximum.accumulate(spread, axis=-1)
     return Blend(
         np.array([_middle(trends.unscaled(centre + side * margin), weights) for side in (0, -1, 1)]), weights

@@ -20,7 +20,7 @@ def find_jumps(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     rows = np.flatnonzero(jumps.any(axis=1) & ~(values <= 0).any(axis=1))
     moves = changes(np.log(values[rows]))
     surprise = np.abs(moves - median(moves)[:, None])
-    jumps[rows] *= ~(surprise < JUMP / 2 * median(surprise)[:, None])
+    jumps[rows] *= ~(surprise < (JUMP / 2 * median(surprise) + np.abs(median(moves)) / 10)[:, None])
     return jumps
 
 

@@ -9,27 +9,27 @@ from downslope.forecasts.record import Outlook, Rehearsal
 
 def check_outlooks(outlooks: Sequence[Outlook], rehearsals: Sequence[Rehearsal | None]) -> list[Finding]:
     """One finding of each kind, about the first series that has it."""
-    findings = []
     jumped = [each for each in outlooks if len(each.pattern.jumps) and not each.pattern.resets]
-    if jumped:
-        step, size = jumped[0].pattern.jumps[-1]
-        message = f"The level{_of(jumped)} {'jumps' if size > 0 else 'drops'} by {amount(abs(size))} {when(jumped[0].series.clock, step)}."
-        advice = "The forecast goes on from the new level, and assumes no more such jumps."
-        if jumped[0].pattern.latest_jump:
-            advice = "That is the last reading, so the range holds the old level too. Check the reading."
-        findings.append(Finding("level_shift", message, advice))
-    failed = [
-        each
-        for each, rehearsal in zip(outlooks, rehearsals, strict=False)
-        if rehearsal and _failed(rehearsal)
-    ]
-    if failed:
-        message = f"Most of the latest readings{_of(failed)} fell outside the range forecast from those before them."
-        advice = (
-            "The series has lately changed its ways. The forecast has seen that, but it may change again."
-        )
-        findings.append(Finding("poor_backtest", message, advice))
-    return findings
+    failed = [each for each, test in zip(outlooks, rehearsals, strict=False) if test and _failed(test)]
+    return [finding(some) for finding, some in ((_level_shift, jumped), (_poor_backtest, failed)) if some]
+
+
+def _level_shift(outlooks: Sequence[Outlook]) -> Finding:
+    pattern, clock = outlooks[0].pattern, outlooks[0].series.clock
+    step, size = pattern.jumps[-1]
+    move = f"{'jumps' if size > 0 else 'drops'} by {amount(abs(size))}"
+    advice = "The forecast goes on from the new level, and assumes no more such jumps."
+    if pattern.latest_jump:
+        advice = "That is the last reading, so the range holds the old level too. Check the reading."
+    return Finding("level_shift", f"The level{_of(outlooks)} {move} {when(clock, step)}.", advice)
+
+
+def _poor_backtest(outlooks: Sequence[Outlook]) -> Finding:
+    return Finding(
+        "poor_backtest",
+        f"Most of the latest readings{_of(outlooks)} fell outside the range forecast from those before them.",
+        "The forecast has now seen them, but allow for another such change.",
+    )
 
 
 def _failed(rehearsal: Rehearsal) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 MINUTE, HOUR, DAY, WEEK, YEAR = 60.0, 3600.0, 86_400.0, 604_800.0, 31_557_600.0
+EPOCH: Any = np.datetime64(0, "D")
 END_OF_CALENDAR = 253_402_214_400.0  # the year 9999, in seconds from 1970
 SECONDS = {"number": math.nan, "second": 1.0, "weekday": WEEK / 5, "month": YEAR / 12}
 # What a column of numbers counts, if its name says, and how many of those make a season.
@@ -71,7 +72,7 @@ class Clock:
     def _start(self, whole: np.ndarray) -> np.ndarray:
         offset = np.timedelta64(round(self.offset * 1e6), "us")
         if self.unit == "weekday":
-            return np.busday_offset("1970-01-01", whole) + offset
+            return np.busday_offset(EPOCH, whole) + offset
         return (whole + (self.offset < 0)).astype("datetime64[M]") + offset
 
 
@@ -89,7 +90,7 @@ def read_clock(name: str, times: np.ndarray, dated: bool) -> tuple[Clock, np.nda
             from_end = np.ptp(short) < np.ptp(into) or into[-1] > 27
             offset = (-short[-1] if from_end else into[-1]) * DAY + times[-1] % DAY
         elif gap < 1.1 * DAY and len(days) > 10 and np.is_busday(days).all() and np.diff(days).min() > 0:
-            unit, positions, offset = "weekday", np.busday_count("1970-01-01", days) * 1.0, times[-1] % DAY
+            unit, positions, offset = "weekday", np.busday_count(EPOCH, days) * 1.0, times[-1] % DAY
     step = _rounded(_usual_gap(positions), positions, unit)
     return Clock(name, unit, float(positions[-1]), step, float(offset)), (positions - positions[-1]) / step
 

@@ -11,21 +11,24 @@ from downslope.cores import cores, single_threaded_blas
 from downslope.descent.interrupts import stop_on_interrupt
 from downslope.errors import InputError
 from downslope.forecasts.checks import check_outlooks
-from downslope.forecasts.grid import cells_of
-from downslope.forecasts.limits import Crossing, Reach
+from downslope.forecasts.grid import LONGEST_GAP, cells_of
+from downslope.forecasts.limits import Reach
 from downslope.forecasts.pack import forecast_pack
 from downslope.forecasts.readings import FEWEST_READINGS, Readings, Series
 from downslope.forecasts.record import Forecasts, Outlook, Question, Rehearsal
-from downslope.forecasts.training import PACK_SERIES
 from downslope.provenance import versions
 
 MOST_ROWS = 20_000_000  # of the forecast's table
-PACK_CELLS = 250_000
+PACK_SERIES, PACK_CELLS = 256, 250_000
 REHEARSED = 6
 
 
+def _quietly(_fraction: float, _status: str) -> None:
+    pass
+
+
 def forecast_readings(
-    readings: Readings, asked: Question, progress: Callable[[float, str], None] = lambda *_: None
+    readings: Readings, asked: Question, progress: Callable[[float, str], None] = _quietly
 ) -> Forecasts:
     series, horizon = readings.series, _horizon(readings.series, asked.horizon)
     outlooks = _in_packs(series, horizon, asked.interval, asked.until, progress)
@@ -82,19 +85,22 @@ def _packs(series: Sequence[Series]) -> Iterator[list[int]]:
     widths = [cells_of(each)[0] + 1 for each in series]
     order = sorted(range(len(series)), key=widths.__getitem__, reverse=True)
     while order:
-        size = int(np.clip(PACK_CELLS // widths[order[0]], 1, PACK_SERIES[-1]))
+        size = int(np.clip(PACK_CELLS // widths[order[0]], 1, PACK_SERIES))
         yield order[:size]
         order = order[size:]
 
 
-def _with_those_always_past(outlooks: list[Outlook], limit: float) -> Iterator[Outlook]:
-    """Alone, a series cannot tell a ceiling from a floor. Among many, home is the side where most start."""
+def _with_those_always_past(outlooks: list[Outlook], limit: float) -> list[Outlook]:
+    """One series cannot tell a ceiling from a floor. Many can: most start on one side, and head for it."""
     home = np.sign(sum(np.sign(each.series.values[0] - limit) for each in outlooks))
-    for each in outlooks:
-        if ((each.series.values - limit) * home < 0).all():
-            first = float(each.series.steps[0])
-            each = replace(each, reach=Reach("passed", Crossing(first, first, first, first)))
-        yield each
+    if home * sum(each.pattern.heading for each in outlooks) > 0:
+        return outlooks
+    return [
+        replace(each, reach=Reach.since(each.series.steps[0]))
+        if each.crossing is None and ((each.series.values - limit) * home < 0).all()
+        else each
+        for each in outlooks
+    ]
 
 
 def _urgency(outlook: Outlook) -> tuple[int, float]:
@@ -109,19 +115,13 @@ def _urgency(outlook: Outlook) -> tuple[int, float]:
 
 def _rehearsals(series: Sequence[Series], horizon: int, interval: float) -> tuple[Rehearsal | None, ...]:
     """Up to a quarter of each history is held back, and everything is found and trained again without it."""
-    kept = [
-        max(int(np.sum(each.steps <= -horizon)), math.ceil(0.75 * len(each.steps)), FEWEST_READINGS)
-        for each in series
-    ]
-    pasts = {
-        place: replace(each, steps=each.steps[:size] - each.steps[size - 1], values=each.values[:size])
-        for place, (each, size) in enumerate(zip(series, kept, strict=True))
-        if size < len(each.steps)
-    }
-    longest = 1 + math.ceil(max(-each.steps[size - 1] for each, size in zip(series, kept, strict=True)))
-    outlooks = dict(
-        zip(pasts, _in_packs([*pasts.values()], longest, interval, None, lambda *_: None), strict=True)
-    )
+    pasts, longest = {}, 1
+    for place, each in enumerate(series):
+        size = max(int(np.sum(each.steps <= -horizon)), math.ceil(0.75 * len(each.steps)), FEWEST_READINGS)
+        if 0 < (held := -each.steps[size - 1]) <= horizon + LONGEST_GAP:
+            pasts[place] = replace(each, steps=each.steps[:size] + held, values=each.values[:size])
+            longest = max(longest, math.ceil(held))
+    outlooks = dict(zip(pasts, _in_packs([*pasts.values()], longest, interval, None, _quietly), strict=True))
     return tuple(
         _rehearsal(each, outlooks[place], interval) if place in pasts else None
         for place, each in enumerate(series)

@@ -12,7 +12,7 @@ MOST_LEFT = 0.05  # the share of repeats that may remain, as slips
 def separating_columns(
     frame: pd.DataFrame, times: np.ndarray, groups: np.ndarray, used: Collection[str]
 ) -> list[str]:
-    """The fewest columns that, added to `groups`, leave one row for each time. Empty if none do, or need to."""
+    """Columns that, added to `groups`, leave one row for each time. Empty if none do, or need to."""
     moments = pd.factorize(times)[0]
     repeats = at_first = _repeats(moments, groups)
     chosen: list[str] = []

@@ -36,6 +36,10 @@ class Reach:
     possible: float | None = None  # otherwise, when the edge of the range gets there, if it does
     searched: int = 0  # how far ahead was looked
 
+    @classmethod
+    def since(cls, step: float) -> "Reach":
+        return cls("passed", Crossing(step, step, step, step))
+
 
 def check_finite_limit(limit: object) -> None:
     if not (isinstance(limit, Real) and math.isfinite(limit)):
@@ -45,15 +49,14 @@ def check_finite_limit(limit: object) -> None:
 def reach(
     steps: np.ndarray, values: np.ndarray, bands: np.ndarray, limit: float, heading: int, cycle: int
 ) -> Reach:
-    """`bands` is (3, steps ahead). `heading` is the trend's sign, or 0 for noise. `cycle` is 0 with no season."""
+    """`bands` is (3, steps ahead). `heading` and `cycle` are those of the `Pattern`."""
     side = np.sign(values[-1] - limit)
     other_side = np.flatnonzero((values - limit) * (side or heading or 1) < 0)
     # Beyond the limit, and not on the way back. Without a trend, the side where it started is home.
     if side == 0 or (
         len(other_side) and (side == heading or (not heading and np.median(values - limit) * side < 0))
     ):
-        x = float(steps[other_side[-1] + 1 if side else -1])
-        return Reach("passed", Crossing(x, x, x, x))
+        return Reach.since(steps[other_side[-1] + 1 if side else -1])
 
     def first(curve: np.ndarray) -> float | None:
         gaps = np.r_[values[-1] - limit, curve - limit] * side

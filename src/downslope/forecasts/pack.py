@@ -44,7 +44,7 @@ def forecast_pack(
         trend = describe_trend(described, row, stretches[row], moving[row])
         found = np.column_stack([times[row], jumps[row]])[jumps[row] != 0]
         turn = turns[row] if np.isfinite(turns[row]) else None
-        pattern = Pattern(trend, turn, found, Resets.among(*found.T, trend.slope), seasonal.ahead[row])
+        pattern = Pattern(trend, turn, found, Resets.among(found, trend.slope), seasonal.ahead[row])
         steps = np.arange(1, lengths[row] + 1)
         bands = np.array([np.interp(steps, knots, band) for band in blended.bands[:, row]])
         outlooks.append(

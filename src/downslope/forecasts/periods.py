@@ -27,7 +27,7 @@ class Seasonal(NamedTuple):
 
 def find_seasons(values: np.ndarray, calendar: np.ndarray) -> Seasonal:
     """`calendar` is (series, any number) of periods to expect, shortest first, with 0 for none."""
-    positive = ~(values <= 0).any(axis=1, keepdims=True)
+    positive = np.nanmin(values, axis=1, keepdims=True) > 0
     added = _gathered(_one_by_one(values, calendar), relative=False)
     multiplied = _gathered(
         _one_by_one(np.log(np.where(positive, values, 1)), calendar * positive), relative=True
@@ -103,4 +103,4 @@ def _strongest_lag(values: np.ndarray) -> np.ndarray:
     best = likeness.max(axis=1)
     # A multiple of the period can win by chance, so take the first peak that is nearly as high.
     peaks = (likeness >= 0.9 * best[:, None]) & (likeness >= np.roll(likeness, -1, axis=1))
-    return np.argmax(peaks, axis=1) * (best > np.maximum(0.2, 2.5 / np.sqrt(readings + 1)))
+    return np.argmax(peaks, axis=1) * (best > np.maximum(0.2, 3.3 / np.sqrt(readings + 1)))

@@ -1,7 +1,8 @@
 """From a table's rows to series: each in order, with one reading for each time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.forecasts.clock import Clock, read_clock
 from downslope.forecasts.groups import group_codes, separating_columns
+from downslope.forecasts.times import read_times
 from downslope.reading import Column, Table, to_matrix
 
 FEWEST_READINGS = 5
@@ -43,48 +45,29 @@ class Readings:
 
 def read_series(table: Table, labels: pd.DataFrame, time: str, y: str, by: Sequence[str]) -> Readings:
     """`labels` has the table's rows and columns, with the cells that should name the series."""
-    when, what, by = table.column(time), table.column(y), [table.column(name).name for name in by]
-    _check_columns(table, when, what, by)
-    matrix = to_matrix(table.frame, [when, what])
-    complete, notes = np.isfinite(matrix).all(axis=1), [*map(str, table.notes)]
-    if not complete.all():
-        notes.append(
-            f"Left out {np.sum(~complete):,} of {len(complete):,} rows, which have a blank time or value."
-        )
-    (times, values), labels = matrix[complete].T, labels[complete]
+    time, y, *by = (table.column(name).name for name in (time, y, *by))
+    if twice := [name for name in (time, y, *by) if (time, y, *by).count(name) > 1]:
+        raise InputError(f"Column {twice[0]!r} is named twice. Give time, y and by a column each.")
+    times, values, dated = _numbers(table, table.column(time), table.column(y))
+    notes, complete = [*map(str, table.notes)], ~np.isnan(times + values)
+    if blank := np.sum(~complete):
+        notes.append(f"Left out {blank:,} of {len(complete):,} rows, which have a blank time or value.")
+    times, values, labels = times[complete], values[complete], labels[complete]
     if len(values) < FEWEST_READINGS:
-        raise InputError(
-            f"A forecast needs at least {FEWEST_READINGS} readings, but there are {len(values)}."
-        )
-    if (size := np.abs(matrix[complete]).max()) > LARGEST or 0 < np.abs(values).max() < 1 / LARGEST:
-        raise InputError(f"The values are too extreme to forecast (the largest is {size:.3g}). Rescale them.")
-    findings = [each for each in table.findings if {when.name, what.name} & {*each.columns}]
+        raise InputError(f"A forecast needs at least {FEWEST_READINGS} readings, but has {len(values)}.")
 
-    if more := separating_columns(labels, times, group_codes(labels, by), [when.name, what.name, *by]):
-        by = [*by, *more]
-        message = f"Several rows share a time, and {_listed(more)} tells them apart, so each series has its own forecast."
-        advice = "To forecast their total instead, add the rows up first."
-        findings.append(Finding("several_series", message, advice, columns=tuple(more)))
-    if taken := {when.name, *by} & {*RESULTS}:
+    more = separating_columns(labels, times, group_codes(labels, by), [time, y, *by])
+    by += more
+    if taken := {time, *by} & {*RESULTS}:
         raise InputError(f"The forecast has its own column {taken.pop()!r}, so rename the table's.")
-    series, short, repeats = _split(when, labels[by], group_codes(labels, by), times, values)
+    series, short, repeats = _split(partial(read_clock, time, dated=dated), labels[by], times, values)
     if not series:
         raise InputError(
-            f"A forecast needs readings at {FEWEST_READINGS} different times, and no series has that many."
+            f"A forecast needs readings at {FEWEST_READINGS} different times, and no series has them."
         )
-    if repeats:
-        message = f"{repeats:,} rows repeat a time, and no column tells them apart, so the forecast is of their average."
-        findings.append(
-            Finding("repeated_times", message, "If they are parts of a total, add them up first.")
-        )
-    if short:
-        message = (
-            f"{len(short):,} series have under {FEWEST_READINGS} readings, and no forecast: {_listed(short)}."
-        )
-        findings.append(Finding("short_series", message, "Forecast them once they have more."))
-    return Readings(
-        tuple(series), when.name, what.name, tuple(by), table.source, tuple(notes), tuple(findings)
-    )
+    findings = [each for each in table.findings if {time, y} & {*each.columns}]
+    findings += _findings(more, repeats, short)
+    return Readings(tuple(series), time, y, tuple(by), table.source, tuple(notes), tuple(findings))
 
 
 def require_kind(table: Table, column: Column, fits: bool, wanted: str) -> None:
@@ -95,26 +78,31 @@ def require_kind(table: Table, column: Column, fits: bool, wanted: str) -> None:
     for finding in table.findings:
         if finding.kind == "mixed_column" and column.name in finding.columns:
             raise InputError(str(finding))
-    cells = _listed(table.frame[column.name].dropna().unique()[:3])
-    raise InputError(
-        f"Column {column.name!r} holds {'dates' if column.kind == 'date' else 'text'} ({cells}), but {wanted}"
-    )
+    held, cells = "dates" if column.kind == "date" else "text", table.frame[column.name].dropna().unique()
+    raise InputError(f"Column {column.name!r} holds {held} ({_listed(cells[:3])}), but {wanted}")
 
 
-def _check_columns(table: Table, when: Column, what: Column, by: list[str]) -> None:
-    names = [when.name, what.name, *by]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(
-            f"Column {twice[0]!r} is named twice. The time, the value and the series each need their own."
-        )
-    require_kind(table, when, when.kind in ("number", "date"), "the time must hold dates or numbers.")
-    require_kind(table, what, what.kind == "number", "y must hold numbers.")
+def _numbers(table: Table, time: Column, y: Column) -> tuple[np.ndarray, np.ndarray, bool]:
+    found = read_times(table, time)
+    require_kind(table, time, found is not None, "the time must hold dates or numbers.")
+    require_kind(table, y, y.kind == "number", "y must hold numbers.")
+    assert found is not None
+    (times, dated), values = found, to_matrix(table.frame, [y])[:, 0]
+    for column, cells in ((time, times), (y, values)):
+        size = np.nanmax(np.abs(cells), initial=0)
+        if size and not 1 / LARGEST < size < LARGEST:
+            raise InputError(f"Column {column.name!r} has values of size {size:.3g}. Rescale it.")
+    return times, values, dated
 
 
 def _split(
-    when: Column, labels: pd.DataFrame, groups: np.ndarray, times: np.ndarray, values: np.ndarray
+    clock_of: Callable[[np.ndarray], tuple[Clock, np.ndarray]],
+    labels: pd.DataFrame,
+    times: np.ndarray,
+    values: np.ndarray,
 ) -> tuple[list[Series], list[str], int]:
     """The series, the names of those that are too short, and how many rows were averaged into others."""
+    groups = group_codes(labels, labels.columns)
     order = np.lexsort((times, groups))
     groups, times = groups[order], times[order]
     firsts = np.flatnonzero(np.r_[True, (np.diff(groups) != 0) | (np.diff(times) != 0)])
@@ -130,9 +118,27 @@ def _split(
             short.append(_name(key))
             continue
         if (seen := own.tobytes()) not in clocks:
-            clocks[seen] = read_clock(when.name, own, when.kind == "date")
+            clocks[seen] = clock_of(own)
         series.append(Series(tuple(key), *clocks[seen], readings))
     return series, short, len(order) - len(firsts)
+
+
+def _findings(separating: list[str], repeats: int, short: list[str]) -> Iterator[Finding]:
+    if separating:
+        message = (
+            f"Rows that share a time differ in {_listed(separating)}, so each series has its own forecast."
+        )
+        yield Finding(
+            "several_series", message, "For their total, add them up first.", columns=tuple(separating)
+        )
+    if repeats:
+        message = f"{repeats:,} rows repeat a time, with no column to tell them apart, and were averaged."
+        yield Finding("repeated_times", message, "If they are parts of a total, add them up first.")
+    if short:
+        message = (
+            f"With under {FEWEST_READINGS} readings, {len(short):,} series got no forecast: {_listed(short)}."
+        )
+        yield Finding("short_series", message, "Forecast them once they have more.")
 
 
 def _name(key: Sequence[Any]) -> str:

@@ -73,9 +73,9 @@ class Outlook:
     @property
     def crossing(self) -> Crossing | None:
         """In the time column's own terms."""
-        clock, crossing = self.series.clock, self.reach and self.reach.crossing
+        clock, crossing = self.series.clock, self.reach.crossing if self.reach else None
         convert = pd.Timestamp if clock.dated else float
-        return crossing and crossing.converted(lambda step: convert(clock.times(step)[()]))
+        return crossing.converted(lambda step: convert(clock.times(step)[()])) if crossing else None
 
 
 @dataclass(frozen=True)

@@ -24,13 +24,14 @@ class Resets:
     slope: float
     last: float
     gap: float
-    gap_spread: float  # this and the last are standard deviations
+    gap_spread: float  # a standard deviation, like gain_spread
     gain: float  # from one floor to the next; 0 if that could be noise
     gain_spread: float
     seen: int
 
     @classmethod
-    def among(cls, steps: np.ndarray, sizes: np.ndarray, slope: float) -> "Resets | None":
+    def among(cls, jumps: np.ndarray, slope: float) -> "Resets | None":
+        steps, sizes = jumps.T
         against = sizes * slope < 0
         if against.sum() < FEWEST or against.mean() < 0.75:
             return None

@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def ratio(above: np.ndarray, below: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
+def ratio(above: np.ndarray | float, below: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(below > 0, above / below, otherwise)
 

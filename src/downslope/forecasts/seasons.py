@@ -130,11 +130,8 @@ def _local_line(values: np.ndarray, period: int) -> tuple[np.ndarray, np.ndarray
     def total(terms: np.ndarray) -> np.ndarray:
         """Twice the window's sum. With an even period its two ends are one phase, and count half each."""
         sums = np.cumsum(np.pad(terms, ((0, 0), (reach + 1, reach))), axis=1)
-        halves = reach, (period - 1) // 2
-        return sum(
-            sums[:, reach + 1 + half :][:, : len(cells)] - sums[:, reach - half :][:, : len(cells)]
-            for half in halves
-        )
+        ends = [sums[:, start:][:, : len(cells)] for start in (0, 1 - period % 2, period, 2 * reach + 1)]
+        return ends[3] + ends[2] - ends[1] - ends[0]
 
     n, x, y = total(known), total(known * cells), total(filled)
     xx, xy = total(known * cells**2) - 2 * cells * x + cells**2 * n, total(filled * cells) - cells * y

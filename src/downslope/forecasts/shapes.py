@@ -72,7 +72,7 @@ class Gap(NamedTuple):
 
 
 def advance(belief: Belief, noises: Noises, gap: Gap) -> Belief:
-    """The belief after a gap with no reading. The slope's noise is exact without damping, and close with it."""
+    """The belief after a gap with no reading. With damping, the slope's noise is an approximation."""
     level, slope, level_variance, covariance, slope_variance = belief
     carried = covariance + gap.reach * slope_variance
     bending = noises.slope * gap.reach

@@ -1,8 +1,9 @@
-"""Training every shape on every series of a pack, as one run of the descent loop.
+"""Training every shape on many series at once, in one run of the descent loop.
 
 The loss is a sum over them and Adam scales each weight alone, so no series affects another.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -12,7 +13,7 @@ import numpy as np
 from downslope.descent.loop import descend
 from downslope.descent.problem import Problem, Run
 from downslope.descent.settings import Settings
-from downslope.forecasts.points import Points
+from downslope.forecasts.points import MOST_POINTS, Points
 from downslope.forecasts.rows import changes, mean, ratio, zeroed
 from downslope.forecasts.shapes import TAILS, Array, Belief, Gap, Noises, each_shape, observe
 from downslope.forecasts.trends import Trends
@@ -20,8 +21,8 @@ from downslope.forecasts.trends import Trends
 STEPS = 16
 SETTINGS = Settings(0.4, STEPS, momentum=0.5, schedule="linear", keep_last=True, recover=False)
 WANDER = 0.7  # the prior mean and spread of an angle: at 0 the level stays put, and at π/2 readings are exact
-# Packs are padded to these sizes, so that a few compiled programs serve every table.
-PACK_SERIES, PACK_POINTS = (8, 128), (64, 128, 256)
+# Runs are padded to these sizes, so that two compiled programs serve every table.
+RUN_SERIES, RUN_POINTS = 32, (MOST_POINTS // 2, MOST_POINTS)
 
 
 class Reading(NamedTuple):
@@ -34,7 +35,7 @@ class Reading(NamedTuple):
 
 
 def _start(weights: Array, pace: Array, xp: Any) -> tuple[Noises, Belief]:
-    """The three weights set the noise's size, its split and the slope's part. Each has a unit normal prior."""
+    """Three weights set the noise's size, its split and the slope's part. Each has a unit normal prior."""
     size = xp.exp(2 * weights[0])
     wander = each_shape("wanders") * xp.sin(WANDER * (1 + weights[1])) ** 2
     bend = each_shape("bend") * xp.exp(weights[2])
@@ -58,7 +59,7 @@ def _loss(weights: Array, carry: Any, data: tuple[Array, Reading], _batch: Any) 
     return ((readings.counted * surprise).sum() + (weights**2).sum()) / 2, carry
 
 
-TRENDS = Problem(_loss, chunk=STEPS, store=True, brief=True)
+TRENDS = Problem(_loss, chunk=STEPS, store=True)
 
 
 def train(points: Points) -> Trends:
@@ -87,14 +88,14 @@ def train(points: Points) -> Trends:
 
 
 def _descended(pace: np.ndarray, readings: Reading) -> np.ndarray:
-    """Extra series repeat the last. Extra points come after the end, and do not count."""
+    """(3, shapes, series). Padding repeats the last series, and adds points at the end that do not count."""
     points, shapes, series = readings.move.shape
-    width = next(size for size in PACK_SERIES if size >= series)
-    length = next(size for size in PACK_POINTS if size >= points)
-    columns, rows = np.minimum(np.arange(width), series - 1), np.minimum(np.arange(length), points - 1)
-    padded = jax.tree.map(lambda each: each.astype(np.float32)[rows].take(columns, axis=-1), readings)
-    padded.counted[points:] = 0
-    run = Run(
-        np.zeros((3, shapes, width), np.float32), SETTINGS, (pace[:, columns].astype(np.float32), padded)
-    )
-    return descend(TRENDS, [run])[0].params[..., :series].astype(float)
+    rows = np.minimum(np.arange(next(size for size in RUN_POINTS if size >= points)), points - 1)
+    readings = jax.tree.map(lambda each: each.astype(np.float32)[rows], readings)
+    readings.counted[points:] = 0
+    weights, start = [], np.zeros((3, shapes, RUN_SERIES), np.float32)
+    for first in range(0, series, RUN_SERIES):
+        some = partial(np.take, indices=first + np.arange(RUN_SERIES), axis=-1, mode="clip")
+        run = Run(start, SETTINGS, jax.tree.map(some, (pace.astype(np.float32), readings)))
+        weights.append(descend(TRENDS, [run])[0].params)
+    return np.concatenate(weights, axis=-1)[..., :series].astype(float)

@@ -41,7 +41,7 @@ def growth_finding(readings: Series, degree: int) -> Finding | None:
     if in_units < STRAIGHTER * in_logs:
         return None
     verb = "grow" if bins.values[-1] > bins.values[0] else "shrink"
-    message = f"The readings {verb} by a percentage: a line explains {1 - in_units:.0%} of them, and {1 - in_logs:.0%} of their logs."
+    message = f"The readings {verb} by a percentage: R² is {1 - in_units:.2f}, and {1 - in_logs:.2f} in logs."
     return Finding("curvature", message, "Fit the logs, or forecast instead.")
 
 

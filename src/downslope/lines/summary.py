@@ -16,7 +16,7 @@ MOST_TERMS_SHOWN = 12
 def summary(line: FittedLine, data: str | None = None) -> list[str]:
     """Paragraphs: the equation, how well it fits, how descent went, and the answers that were asked for.
 
-    If a line is the wrong shape, that comes first. `data` is the table's path, for the command to use instead.
+    If a line is the wrong shape, that comes first. `data` is the table's path, for the advice.
     """
     if line.diverged:
         return [f"There is no line: descent diverged by step {line.history.steps[-1]:,}.", *_stability(line)]

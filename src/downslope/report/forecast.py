@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 
 from downslope.forecasts.clock import Clock
 from downslope.forecasts.listing import listing
+from downslope.forecasts.patterns import found
 from downslope.forecasts.phrases import band_amounts, moment
 from downslope.forecasts.record import Forecasts, Outlook, Rehearsal
 from downslope.forecasts.shapes import SHAPES
-from downslope.forecasts.words import found, rehearsed, summary
+from downslope.forecasts.words import rehearsed, summary
 from downslope.report.page import Chart, Headline, Page, Section, Table
 from downslope.report.provenance import provenance
 from downslope.report.style import BLUE, GREY, INK, ORANGE, RED, calendar
@@ -23,7 +24,8 @@ HISTORY_SHOWN = 8  # times the length of the forecast, where the history is long
 
 def describe(forecasts: Forecasts) -> Page:
     readings, outlooks = forecasts.readings, forecasts.outlooks
-    size = count(sum(len(each.series.values) for each in outlooks), "reading")
+    sizes = [count(sum(len(each.series.values) for each in outlooks), "reading")]
+    sizes += [f"{len(outlooks):,} series"] if readings.by else []
     shown = zip(outlooks, forecasts.rehearsals, strict=False)
     header, rows, left_out = listing(forecasts, MOST_ROWS)
     table = Table(
@@ -40,9 +42,7 @@ def describe(forecasts: Forecasts) -> Page:
     settings = {"horizon": forecasts.horizon, "interval": forecasts.interval, "until": forecasts.until}
     return Page(
         title=f"Forecast of {label(readings.y)}",
-        subtitle=" · ".join(
-            filter(None, [readings.source, size, readings.by and f"{len(outlooks):,} series"])
-        ),
+        subtitle=" · ".join(filter(None, [readings.source, *sizes])),
         headlines=_headlines(forecasts),
         verdict=summary(forecasts),
         findings=forecasts.findings,
@@ -78,19 +78,17 @@ def _section(forecasts: Forecasts, outlook: Outlook, rehearsal: Rehearsal | None
         zip(outlook.pattern.trend.weights, (shape.name for shape in SHAPES), strict=True), reverse=True
     )
     blend = ", ".join(f"{name} {weight:.0%}" for weight, name in weights if weight >= 0.05)
-    caption = f"The band should hold {forecasts.interval * 100:g}% of readings. Backtests weighed the trends: {blend}."
-    fan = Chart(
-        f"forecast{suffix}", "History and forecast", caption, partial(_draw_forecast, forecasts, outlook)
+    caption = (
+        f"The band should hold {forecasts.interval * 100:g}% of readings. The trend is a blend: {blend}."
     )
-    backtest = rehearsal and Chart(
-        f"backtest{suffix}",
-        "A backtest",
-        rehearsed(rehearsal),
-        partial(_draw_backtest, forecasts, outlook, rehearsal),
-    )
+    draw = partial(_draw_forecast, forecasts, outlook)
+    charts = [Chart(f"forecast{suffix}", "History and forecast", caption, draw)]
+    if rehearsal:
+        draw = partial(_draw_backtest, forecasts, outlook, rehearsal)
+        charts.append(Chart(f"backtest{suffix}", "A backtest", rehearsed(rehearsal), draw))
     if len(forecasts.outlooks) == 1:
-        return Section("The forecast", [fan, backtest])
-    return Section(label(outlook.series.name, 40), [fan, backtest], f"It {found(outlook)}.")
+        return Section("The forecast", charts)
+    return Section(label(outlook.series.name, 40), charts, f"It {found(outlook)}.")
 
 
 def _draw_forecast(forecasts: Forecasts, outlook: Outlook, axes: Axes) -> None:
@@ -105,7 +103,15 @@ def _draw_forecast(forecasts: Forecasts, outlook: Outlook, axes: Axes) -> None:
     if crossing:
         ends = [crossing.earliest, steps[-1] if crossing.latest is None else crossing.latest]
         axes.plot(clock.times(ends), [forecasts.until] * 2, color=ORANGE, linewidth=3.5, scalex=False)
-        axes.plot(clock.times([crossing.x]), [forecasts.until], "o", color=ORANGE, markersize=8, scalex=False)
+        axes.plot(
+            clock.times([crossing.x]),
+            [forecasts.until],
+            "o",
+            color=ORANGE,
+            markersize=8,
+            label="crossing",
+            scalex=False,
+        )
 
 
 def _draw_backtest(forecasts: Forecasts, outlook: Outlook, rehearsal: Rehearsal, axes: Axes) -> None:
@@ -118,6 +124,7 @@ def _draw_backtest(forecasts: Forecasts, outlook: Outlook, rehearsal: Rehearsal,
         color=GREY,
         linestyle=(0, (3, 2)),
         label="naive",
+        zorder=1.5,
     )
 
 
