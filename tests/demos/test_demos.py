@@ -8,6 +8,7 @@ import pytest
 import downslope
 from downslope.cli import main
 from downslope.demos import DEMOS, hidden_size, overfitting, run_demo
+from downslope.demos.forecast import CAPACITY, usage
 from downslope.demos.tapes import USAGE
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,6 +39,11 @@ def test_the_default_demo_fits_real_data_and_says_where_it_wrote(tmp_path, monke
 def test_the_tapes_run_out_where_least_squares_says(tmp_path):
     slope, intercept = np.polyfit(USAGE["week"], USAGE["tapes"], 1)
     assert headlines("tapes", tmp_path)["Reaches 40"] == f"week {(40 - intercept) / slope:.2f}"
+
+
+def test_the_forecast_names_the_disk_that_fills_first_and_the_day(tmp_path):
+    filled = (usage() >= CAPACITY).idxmax()
+    assert headlines("forecast", tmp_path) == {f"{filled.idxmin()} reaches 1,000": f"{filled.min():%Y-%m-%d}"}
 
 
 def test_each_learning_rate_lives_up_to_its_name(tmp_path):

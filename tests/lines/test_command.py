@@ -1,5 +1,6 @@
 """`downslope line`, and the saved line."""
 
+import shlex
 import subprocess
 import sys
 
@@ -97,3 +98,25 @@ def test_the_pictures_cover_the_forecast_and_the_minimum(weeks, tapes):
     edge = band(record)
     assert edge.mean[-1] - edge.trend_margin[-1] == pytest.approx(40)
     assert record.cost <= surface(record).cost.min() < 1.02 * record.cost
+
+
+def test_pooled_hosts_get_a_forecast_command_that_runs(line_json, capsys):
+    rows = "".join(f"2024-01-{day:02},a,{9 * day}\n2024-01-{day:02},b,{50 - day}\n" for day in range(1, 21))
+    result = line_json(f"the day,host,used\n{rows}", "--x", "the day", "--y", "used", "--until", "270")
+    assert result["summary"][0].startswith("A line is the wrong shape")
+    assert main([*shlex.split(result["summary"][1])[1:], "--no-report"]) == 0
+    assert "reaches 270 on 2024-01-30" in " ".join(capsys.readouterr().out.split())
+
+
+def test_replicates_are_not_taken_for_several_series(line_json):
+    noise = iter(np.random.default_rng(0).normal(size=30))
+    rows = "".join(f"{dose},{copy},{dose + next(noise)}\n" for dose in range(10) for copy in "abc")
+    assert line_json(f"dose,copy,y\n{rows}", "--x", "dose", "--y", "y")["findings"] == []
+
+
+def test_the_default_step_is_the_loops_own_without_jax(weeks, tapes):
+    alone, looped = (fit_line(weeks, tapes, **given).history for given in ({}, {"optimizer": "sgd"}))
+    for curve in ("steps", "train_loss", "rate", "gradient_norm", "path"):
+        np.testing.assert_allclose(getattr(alone, curve), getattr(looped, curve), atol=1e-12)
+    code = "import sys, downslope; downslope.fit_line([1, 2, 3], [2, 3, 5]); sys.exit('jax' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

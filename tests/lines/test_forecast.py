@@ -133,3 +133,23 @@ def test_a_true_line_is_seldom_doubted():
         return {"level_shift", "curvature"} & set(kinds(fit_line(range(30), rng.normal(range(30)))))
 
     assert share_of_seeds(doubted) < 0.02
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [lambda x: 2 ** (x / 2), lambda x: 10 + x + 9 * np.maximum(x - 28, 0), lambda x: 9 + x + 90 * (x > 30)],
+)
+def test_steady_growth_of_another_shape_has_a_finite_range_and_a_warning_first(curve):
+    x = np.arange(40.0)
+    y = curve(x) * np.random.default_rng(0).normal(1, 0.01, 40)
+    line = fit_line(x, y)
+    assert line.reaches(2 * y[-1]).latest is not None
+    assert line.explain(2 * y[-1]).startswith("A line is the wrong shape")
+    assert f"the last reading is {y[-1]:.6g}" in line.explain(y[-1] * 0.99)
+
+
+def test_a_season_is_named():
+    days = np.arange(90)
+    y = 100 + days / 9 + 20 * (days % 7 == 3) + np.random.default_rng(0).normal(size=90)
+    (finding,) = fit_line(pd.date_range("2024", periods=90), y).findings
+    assert (finding.kind, "every week" in finding.message) == ("seasonal", True)

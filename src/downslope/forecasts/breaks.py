@@ -9,7 +9,7 @@ JUMP = 10.0  # times the typical move nearby
 NEARBY = np.r_[-8:0, 1:9]
 LASTING = np.arange(7)  # the readings on each side that must agree on a jump
 FEWEST_READINGS = 10
-TURN = 50.0  # twice the log likelihood by which two lines must beat one smooth curve
+TURN = 35.0  # twice the log likelihood by which two lines must beat one smooth curve
 SHORTEST_LEG = 6
 
 
@@ -99,7 +99,7 @@ def _turn(times: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.ndarr
     cell = np.argmax(ratio(on_each_hinge(misses) ** 2, lengths) * allowed, axis=1)
 
     rest = outside(misses, [unit(outside(roots * np.maximum(x - pick(x, cell[:, None]), 0), line))])
-    bent, curved, straight = ((each**2).sum(axis=1) for each in (rest, outside(misses, basis[2:3]), misses))
+    bent, curved, straight = ((each**2).sum(axis=1) for each in (rest, outside(misses, basis[2:]), misses))
     rounding = 1e-18 * (counts * zeroed(values) ** 2).sum(axis=1) + 1e-300
     clear = (readings * np.log((curved + rounding) / (bent + rounding)) > TURN) & (bent < straight / 4)
     noise_only = (np.diff(rest) ** 2).sum(axis=1) + rounding > 1.4 * bent  # Durbin and Watson's statistic

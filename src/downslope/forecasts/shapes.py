@@ -31,6 +31,7 @@ SHAPES = (
     Shape("drifting", odds=1),
     Shape("damped", bend=0.3, damping=0.85),
     Shape("bending", bend=0.05),
+    Shape("steady exponential", logs=True, wanders=False, odds=-1),
     Shape("exponential", logs=True),
     Shape("damped exponential", logs=True, bend=0.3, damping=0.85),
 )
