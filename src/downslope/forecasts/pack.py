@@ -7,8 +7,8 @@ import numpy as np
 
 from downslope.forecasts.backtests import backtest
 from downslope.forecasts.blend import blend, describe_trend, moves
-from downslope.forecasts.breaks import find_jumps, find_turns, levelled
 from downslope.forecasts.grid import on_grid
+from downslope.forecasts.jumps import find_jumps, levelled
 from downslope.forecasts.limits import reach
 from downslope.forecasts.periods import Seasonal, find_seasons
 from downslope.forecasts.points import Points
@@ -16,6 +16,7 @@ from downslope.forecasts.readings import Series
 from downslope.forecasts.record import Outlook, Pattern
 from downslope.forecasts.resets import Resets, at_uneven_gaps
 from downslope.forecasts.training import train
+from downslope.forecasts.turns import find_turns
 
 SEARCH_SPANS, SEARCH_STEPS = 10, (400, 2_000_000)  # how far ahead a limit is sought
 EXACT_STEPS = 100  # further ahead, trends are worked out 2% apart and interpolated

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from downslope.forecasts.rows import changes, count, mean, ratio, zeroed
+from downslope.forecasts.rows import changes, count, mean, outside, polynomials, ratio, zeroed
 from downslope.forecasts.seasons import Season, Seasons, fit_seasons
 
 # The evidence that a season needs. A period picked from the data had many chances to fit by luck.
@@ -76,14 +76,9 @@ def _span(values: np.ndarray) -> np.ndarray:
 
 
 def _off_trend(values: np.ndarray) -> np.ndarray:
-    """Less a parabola."""
-    time = np.arange(-values.shape[1], 0) + 0 * values
-    terms: list[np.ndarray] = []
-    for term in (time**0 + 0 * time, time, time**2, values):
-        for earlier in terms:
-            term = term - earlier * ratio(mean(term * earlier), mean(earlier**2))[:, None]
-        terms.append(term)
-    return terms[-1]
+    known = ~np.isnan(values)
+    parabola = polynomials(np.arange(-values.shape[1], 0.0), known, degree=2)
+    return np.where(known, outside(zeroed(values), parabola), np.nan)
 
 
 def _strongest_lag(values: np.ndarray) -> np.ndarray:

@@ -47,3 +47,22 @@ def around(values: np.ndarray, rows: np.ndarray, cells: np.ndarray, offsets: np.
     near = cells[:, None] + offsets
     inside = (near >= 0) & (near < values.shape[1])
     return np.where(inside, values[rows[:, None], np.where(inside, near, 0)], np.nan)
+
+
+def outside(vectors: np.ndarray, directions: list[np.ndarray]) -> np.ndarray:
+    """What least squares on some orthonormal directions leaves. Here a missing value is 0, not NaN."""
+    for direction in directions:
+        vectors = vectors - direction * (vectors * direction).sum(axis=-1, keepdims=True)
+    return vectors
+
+
+def normalised(vectors: np.ndarray) -> np.ndarray:
+    return ratio(vectors, np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def polynomials(x: np.ndarray, roots: np.ndarray, degree: int) -> list[np.ndarray]:
+    """Orthonormal directions for the powers of x. `roots` are those of the readings' weights."""
+    directions: list[np.ndarray] = []
+    for power in range(degree + 1):
+        directions.append(normalised(outside(roots * x**power, directions)))
+    return directions

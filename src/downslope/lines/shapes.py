@@ -49,6 +49,8 @@ def season_finding(readings: Series, residuals: Series, axis: Axis) -> Finding |
     x, y = readings.x[-LATEST:], readings.values[-LATEST:]
     if len(x) < FEWEST_READINGS or not 1 / in_time.LARGEST < np.abs(y).max() < in_time.LARGEST:
         return None
+    if not _echoes(residuals.values[-LATEST:]):
+        return None
     clock, steps = read_clock(
         axis.column.name, (axis.origin + x * DAY).round(3) if axis.dated else x, axis.dated
     )
@@ -62,3 +64,9 @@ def season_finding(readings: Series, residuals: Series, axis: Axis) -> Finding |
     )
     message = f"The readings repeat every {lengths}, so their peaks reach a limit well before the line does."
     return Finding("seasonal", message, "Forecast instead, which follows seasons.")
+
+
+def _echoes(residuals: np.ndarray) -> bool:
+    """Whether they resemble themselves at any lag: a quick way to clear most lines of a season."""
+    products = np.fft.irfft(np.abs(np.fft.rfft(residuals, 2 * len(residuals))) ** 2)
+    return bool(products[2 : len(residuals)].max() > products[0] * max(0.15, 2 / np.sqrt(len(residuals))))
