@@ -76,6 +76,14 @@ def test_hosts_are_told_apart_unasked_and_ranked(command, disks):
     assert (result["findings"][0]["kind"], result["findings"][0]["columns"]) == ("several_series", ["host"])
 
 
+def test_hosts_read_moments_apart_are_told_apart_but_weekdays_are_not(disks):
+    staggered = disks.assign(date=disks["date"] + pd.to_timedelta(disks.index // 40, "s"))
+    assert set(downslope.forecast(staggered, time="date", y="used").table["host"]) == set(disks["host"])
+    days = disks["date"][:40]
+    weekly = pd.DataFrame({"date": days, "name": days.dt.day_name(), "used": 9.0 * days.dt.day_of_week})
+    assert "name" not in downslope.forecast(weekly, time="date", y="used").table
+
+
 def test_rows_that_are_averaged_or_left_out_are_reported(disks):
     repeated = downslope.forecast(disks.drop(columns="host"), time="date", y="used")
     assert [finding.kind for finding in repeated.findings] == ["repeated_times"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from downslope.forecasts.points import Points
-from downslope.forecasts.rows import count, mean, pick, ratio
+from downslope.forecasts.rows import mean, pick, ratio
 from downslope.forecasts.trends import Trends
 
-WARM_UP = 3  # points before the first origin
+WARM_UP = 3  # points seen by the first origin
 OCTAVES = 1.5  # the spread of leads whose tests speak for each other
 
 
@@ -45,20 +45,18 @@ def backtest(trends: Trends) -> Backtests:
 
 
 def _at_lead(trends: Trends, lead: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every point is an origin, and its target is the first point that is at least `lead` later."""
     points = trends.points
-    origins = np.broadcast_to(np.arange(points.times.shape[1]), points.times.shape)
     targets = _first_from(points, points.times + lead - 0.5)
-    gaps = pick(points.times, targets) - points.times
-    age = origins - (origins.shape[1] - count(points.times))[:, None]
-    usable = (age >= WARM_UP - 1) & (gaps >= lead - 0.5) & (gaps < 2 * lead + 1)
+    gaps, seen = pick(points.times, targets) - points.times, np.cumsum(points.counts > 0, axis=1)
+    usable = (seen >= WARM_UP) & (gaps >= lead - 0.5) & (gaps < 2 * lead + 1)
     usable &= lead <= 1 - np.nanmin(points.times, axis=1, keepdims=True) / 2
-    weights = usable * (age + 1)  # later tests count for more
-    centre, spread = trends.ahead(
-        origins, np.where(usable, gaps, 1), 1 / np.maximum(pick(points.counts, targets), 1)
-    )
+    share = 1 / np.maximum(pick(points.counts, targets), 1)
+    centre, spread = trends.ahead(slice(None), np.where(usable, gaps, 1), share)
     misses = np.abs(trends.unscaled(centre) - pick(points.values, targets))
     surprise = np.abs(centre - pick(trends.scaled, targets[None])) / spread
     trials = (usable * np.minimum(points.counts / lead, 1)).sum(axis=1)
+    weights = usable * seen  # later tests count for more
     return mean(misses, weights), mean(surprise, weights), trials
 
 

@@ -13,8 +13,8 @@ from downslope.forecasts.trends import Trends
 STRICTNESS = 6.0  # a weight falls as this power of the part of a shape's miss that luck cannot explain
 TESTED_SHARE = 0.2  # of the history
 TRIM = 0.25  # of the weight, on each side
-# A shape's mean miss, in its own standard errors, is 0.8 in theory. On real series it is more where the
-# readings are few, or the doubt is nearly all about the trend. That belief counts as so many backtests.
+# A shape's mean miss, in its own standard errors, is 0.8 in theory. On M3 it is more where the readings
+# are few, or the doubt is nearly all about the trend. That belief counts as so many backtests.
 SURPRISE, IF_FEW, IF_TREND = 0.7, 10.0, 1.0
 BELIEF_TRIALS = 8.0
 LONG = 100  # past this many readings the belief fades, and the series speaks for itself
@@ -44,12 +44,12 @@ def blend(trends: Trends, tests: Backtests, steps: np.ndarray, interval: float, 
     # Tests that look further than this are too few, and start too early, to speak for the present.
     furthest = np.maximum(-TESTED_SHARE * np.nanmin(trends.points.times, axis=1, keepdims=True), 1)
     log_misses, surprise, trials = tests.near(np.minimum(steps, furthest))
+    log_misses[each_shape("logs") & ~trends.has_logs] = np.inf
     excess = np.maximum(log_misses - log_misses.min(axis=0) - 1 / np.sqrt(trials + 1), 0)
     weights = np.exp(each_shape("odds")[..., None] - STRICTNESS * excess)
-    weights[each_shape("logs") & ~trends.has_logs] = 0
     weights /= weights.sum(axis=0)
 
-    centre, spread = trends.ahead(np.full((len(steps), 1), -1), steps)
+    centre, spread = trends.ahead(slice(-1, None), steps)
     readings = trends.points.counts.sum(axis=1, keepdims=True)
     of_trend = 1 - (trends.noises.reading * trends.unit**2)[..., None] / spread**2
     believed = SURPRISE + IF_FEW / readings + IF_TREND * of_trend**8

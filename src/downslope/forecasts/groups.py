@@ -1,4 +1,4 @@
-"""Rows that share a time: which columns tell their series apart."""
+"""Which columns tell the series of a table apart."""
 
 from collections.abc import Collection
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 FEWEST_EACH = 3  # rows in the average series; a column with more values than that allows is a measurement
 MOST_LEFT = 0.05  # the share of repeats that may remain, as slips
+CLUSTERED, SMOOTHER = 5, 5  # how many times longer the long gaps are, and how much smaller the moves get
 
 
 def separating_columns(
@@ -32,6 +33,25 @@ def separating_columns(
         chosen.append(best)
         groups, repeats = finer[best], scores[best][0]
     return chosen
+
+
+def interleaved_columns(frame: pd.DataFrame, times: np.ndarray, values: np.ndarray) -> list[str]:
+    """A column of labels whose series are read moments apart, as when a script visits hosts in turn.
+
+    At even gaps a label such as the weekday would pass the same test, so the times must come in clusters.
+    """
+    order = np.argsort(times, kind="stable")
+    gaps, values = np.diff(times[order]), values[order]
+    if np.quantile(gaps, 0.99) <= CLUSTERED * np.quantile(gaps, 0.25):
+        return []
+    for name in frame.select_dtypes(exclude=["number", "datetime", "datetimetz"]):
+        groups = group_codes(frame, [name])[order]
+        within = pd.Series(values).groupby(groups).diff().abs().mean()
+        if (groups.max() + 1) * FEWEST_EACH <= len(frame) and SMOOTHER * within < np.abs(
+            np.diff(values)
+        ).mean():
+            return [name]
+    return []
 
 
 def group_codes(frame: pd.DataFrame, names: Collection[str]) -> np.ndarray:

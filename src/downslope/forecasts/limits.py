@@ -52,10 +52,9 @@ def reach(
     """`bands` is (3, steps ahead). `heading` and `cycle` are those of the `Pattern`."""
     side = np.sign(values[-1] - limit)
     other_side = np.flatnonzero((values - limit) * (side or heading or 1) < 0)
-    # Beyond the limit, and not on the way back. Without a trend, the side where it started is home.
-    if side == 0 or (
-        len(other_side) and (side == heading or (not heading and np.median(values - limit) * side < 0))
-    ):
+    # Home is the side that the trend leads away from or, without one, where most readings are.
+    home = -heading or np.sign(np.median(values) - limit)
+    if side == 0 or (len(other_side) and side == -home):
         return Reach.since(steps[other_side[-1] + 1 if side else -1])
 
     def first(curve: np.ndarray) -> float | None:

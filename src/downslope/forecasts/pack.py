@@ -19,7 +19,7 @@ from downslope.forecasts.training import train
 from downslope.forecasts.turns import find_turns
 
 SEARCH_SPANS, SEARCH_STEPS = 10, (400, 2_000_000)  # how far ahead a limit is sought
-EXACT_STEPS = 100  # further ahead, trends are worked out 2% apart and interpolated
+EXACT_STEPS, SPACING = 50, 1.04  # further ahead, trends are worked out at spreading steps and interpolated
 
 
 def forecast_pack(
@@ -73,7 +73,7 @@ def _search_length(series: Series) -> int:
 
 
 def _knots(length: int) -> np.ndarray:
-    far = EXACT_STEPS * 1.02 ** np.arange(1, math.log(length / EXACT_STEPS, 1.02) + 1)
+    far = EXACT_STEPS * SPACING ** np.arange(1, math.log(length / EXACT_STEPS, SPACING) + 1)
     return np.r_[1 : min(length, EXACT_STEPS) + 1, far]
 
 

@@ -1,5 +1,6 @@
 """From a table's rows to series: each in order, with one reading for each time."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +12,13 @@ import pandas as pd
 from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.forecasts.clock import Clock, read_clock
-from downslope.forecasts.groups import group_codes, separating_columns
+from downslope.forecasts.groups import group_codes, interleaved_columns, separating_columns
 from downslope.forecasts.times import read_times
 from downslope.reading import Column, Table, to_matrix
 
 FEWEST_READINGS = 5
 LARGEST = 1e50  # its fourth power must not overflow
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 RESULTS = ("value", "lower", "upper")
 
 
@@ -57,6 +59,8 @@ def read_series(table: Table, labels: pd.DataFrame, time: str, y: str, by: Seque
         raise InputError(f"A forecast needs at least {FEWEST_READINGS} readings, but has {len(values)}.")
 
     more = separating_columns(labels, times, group_codes(labels, by), [time, y, *by])
+    if not (by or more):
+        more = interleaved_columns(labels.drop(columns=[time, y]), times, values)
     by += more
     if taken := {time, *by} & {*RESULTS}:
         raise InputError(f"The forecast has its own column {taken.pop()!r}, so rename the table's.")
@@ -125,9 +129,7 @@ def _split(
 
 def _findings(separating: list[str], repeats: int, short: list[str]) -> Iterator[Finding]:
     if separating:
-        message = (
-            f"Rows that share a time differ in {_listed(separating)}, so each series has its own forecast."
-        )
+        message = f"The rows are several series, told apart by {_listed(separating)}, so each has a forecast."
         yield Finding(
             "several_series", message, "For their total, add them up first.", columns=tuple(separating)
         )
@@ -144,7 +146,7 @@ def _findings(separating: list[str], repeats: int, short: list[str]) -> Iterator
 def _name(key: Sequence[Any]) -> str:
     """Safe to print: a control character is spelled out."""
     name = " / ".join("(blank)" if pd.isna(part) else str(part) for part in key)
-    return name if name.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in name)
+    return CONTROLS.sub(lambda found: repr(found[0])[1:-1], name)
 
 
 def _listed(names: Sequence[Any]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from downslope.forecasts.points import Points
-from downslope.forecasts.rows import pick, ratio
+from downslope.forecasts.rows import ratio
 from downslope.forecasts.shapes import Belief, Gap, Noises, advance, each_shape
 
 LARGEST_LOG = 300.0
@@ -21,13 +21,13 @@ class Trends:
     beliefs: Belief  # (shapes, series, points) after each point
 
     def ahead(
-        self, origins: np.ndarray, leads: np.ndarray, share: np.ndarray | float = 1.0
+        self, origins: slice, leads: np.ndarray, share: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(series, n) -> the centre and spread of a reading, (shapes, series, n), on each shape's scale."""
+        """The centre and spread of a reading `leads` after some points, on each shape's own scale."""
         noises, unit = Noises(*(each[..., None] for each in self.noises)), self.unit[..., None]
         gap = Gap.of(leads, each_shape("damping")[..., None])
-        belief = advance(Belief(*(pick(each, origins[None]) for each in self.beliefs)), noises, gap)
-        centre = pick(self.scaled, origins[None]) + unit * belief.level
+        belief = advance(Belief(*(each[..., origins] for each in self.beliefs)), noises, gap)
+        centre = self.scaled[..., origins] + unit * belief.level
         return centre, unit * np.sqrt(belief.level_variance + noises.reading * share)
 
     @property
