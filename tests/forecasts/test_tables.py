@@ -91,6 +91,11 @@ def test_rows_that_are_averaged_or_left_out_are_reported(disks):
     assert (set(short.table["host"]), "'alder'" in short.findings[0].message) == ({"birch"}, True)
 
 
+def test_a_series_that_is_too_long_is_refused(forecast):
+    with pytest.raises(downslope.InputError, match="the limit is 2,000,000"):
+        forecast(np.zeros(2_000_001), np.arange(2_000_001))
+
+
 def test_the_report_and_the_file_keep_names_as_text(command, disks, tmp_path):
     printed = command(disks[80:], *COLUMNS, "--by", "host", "--horizon", "2", "--out", "next.csv").out
     assert "2 rising" in printed

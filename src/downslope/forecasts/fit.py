@@ -19,6 +19,7 @@ from downslope.forecasts.record import Forecasts, Outlook, Question, Rehearsal
 from downslope.provenance import versions
 
 MOST_ROWS = 20_000_000  # of the forecast's table
+MOST_CELLS = 2_000_000  # of one series
 PACK_SERIES, PACK_CELLS = 256, 250_000
 REHEARSED = 6
 
@@ -84,6 +85,11 @@ def _packs(series: Sequence[Series]) -> Iterator[list[int]]:
     """Series of like length go together, since a pack is as wide as its longest."""
     widths = [cells_of(each)[0] + 1 for each in series]
     order = sorted(range(len(series)), key=widths.__getitem__, reverse=True)
+    if order and widths[order[0]] > MOST_CELLS:
+        raise InputError(
+            f"A series spans {widths[order[0]]:,} steps, and the limit is {MOST_CELLS:,}. "
+            "Average its readings over longer times, or leave out the oldest."
+        )
     while order:
         size = int(np.clip(PACK_CELLS // widths[order[0]], 1, PACK_SERIES))
         yield order[:size]

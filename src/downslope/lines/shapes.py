@@ -1,5 +1,7 @@
 """Shapes of the readings themselves that no line has: growth by a percentage, and seasons."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from downslope.findings import Finding
@@ -21,6 +23,8 @@ def is_steady(readings: Series) -> bool:
 
     A random walk does that about one time in thirty.
     """
+    if readings.values.min() > 0:  # or in fast growth a few large readings decide each mean
+        readings = replace(readings, values=np.log(readings.values))
     means = binned(readings, STRETCHES).values
     moves = np.diff(means) * np.sign(means[-1] - means[0])
     return len(means) >= FEWEST_READINGS and np.sum(moves < 0) <= (len(means) == STRETCHES)

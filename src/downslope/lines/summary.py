@@ -71,7 +71,7 @@ def _answer(line: FittedLine, limit: float) -> str:
 
 
 def _last_reading(line: FittedLine) -> float | None:
-    """None for a large table saved in format 1, whose sample may lack it."""
+    """None if the sample lacks it, as an older file's may."""
     at_the_end = line.sample_y[line.sample_x[:, 0] == line.axes[0].high]
     return float(at_the_end.mean()) if len(at_the_end) else None
 
