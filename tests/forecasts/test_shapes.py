@@ -56,6 +56,12 @@ def test_a_long_series_keeps_its_daily_and_weekly_seasons(forecast, noise):
     assert np.abs(result.table["value"] - truth[-168:]).mean() < 0.7
 
 
+def test_a_season_that_doubles_with_a_jump_keeps_its_size(forecast, noise):
+    truth = (100 + 150 * (DAY[:147] > 100)) * (1 + 0.4 * np.sin(DAY[:147] * 2 * np.pi / 7))
+    result = forecast(truth[:140] * noise(1, 0.01, 140), horizon=7)
+    np.testing.assert_allclose(result.table["value"], truth[140:], rtol=0.05)
+
+
 def test_uneven_times_give_the_least_squares_line(forecast, noise):
     times = np.sort(np.random.default_rng(1).uniform(0, 100, 40))
     values = noise(5 + 2 * times, 1)

@@ -8,6 +8,7 @@ JUMP = 10.0  # times the typical move nearby
 NEARBY = np.r_[-8:0, 1:9]
 LASTING = np.arange(7)  # the readings on each side that must agree on a jump
 FEWEST_READINGS = 10
+MANY_BURSTS = 10
 
 
 def find_jumps(times: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -45,6 +46,10 @@ def _jumps(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     lasting &= ~((rates - slope) * size[:, None] < -(size[:, None] ** 2) / 2).any(axis=1)
     # Nothing confirms the last reading, so it is a burst too if the series is given to them.
     lasting &= (cells < values.shape[1] - 1) | ~np.isin(rows, rows[~lasting])
+    # Where bursts are common, one of them will last a while by chance. A jump must then outdo them all.
+    largest, bursts = np.zeros(len(values)), np.bincount(rows, ~lasting, len(values))
+    np.maximum.at(largest, rows, np.abs(size) * ~lasting)
+    lasting &= (bursts[rows] < MANY_BURSTS) | (np.abs(size) > largest[rows])
     alone = np.abs(after - before - size) < np.abs(size) / 4
     jumps = np.zeros_like(values)
     jumps[rows, order[rows, cells]] = lasting * np.where(alone, after - before, size)

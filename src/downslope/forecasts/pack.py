@@ -15,6 +15,7 @@ from downslope.forecasts.points import Points
 from downslope.forecasts.readings import Series
 from downslope.forecasts.record import Outlook, Pattern
 from downslope.forecasts.resets import Resets, at_uneven_gaps
+from downslope.forecasts.rows import roughness
 from downslope.forecasts.training import train
 from downslope.forecasts.turns import find_turns
 
@@ -60,11 +61,13 @@ def _taken_apart(times: np.ndarray, values: np.ndarray, calendar: np.ndarray) ->
     resets[[not at_uneven_gaps(row) for row in resets]] = 0  # other jumps may be part of a season
     seasonal = find_seasons(levelled(values, resets), calendar)
     jumps = find_jumps(times, seasonal.removed(values))
-    if (rows := (jumps != resets).any(axis=1)).any():
+    if len(rows := np.flatnonzero((jumps != resets).any(axis=1))):
         again = find_seasons(levelled(values[rows], jumps[rows]), calendar[rows])
-        jumps[rows] = find_jumps(times[rows], again.removed(values[rows]))
-        for whole, part in zip(seasonal, again, strict=True):
-            whole[rows] = part
+        plain = again.removed(values[rows])
+        # A season that grew with the jump fits the readings as they are better than the levelled ones.
+        better = roughness(plain) <= roughness(seasonal.removed(values)[rows])
+        for whole, part in zip((jumps, *seasonal), (find_jumps(times[rows], plain), *again), strict=True):
+            whole[rows[better]] = part[better]
     return seasonal, jumps
 
 

@@ -37,6 +37,12 @@ def changes(values: np.ndarray) -> np.ndarray:
     return np.diff(values, prepend=np.nan)
 
 
+def roughness(values: np.ndarray) -> np.ndarray:
+    """The mean size of a move, apart from the trend."""
+    moves = changes(values)
+    return mean(np.abs(moves - median(moves)[:, None]))
+
+
 def from_each_cell(values: np.ndarray) -> np.ndarray:
     """The sum from each cell to the end of its row."""
     return np.cumsum(zeroed(values)[..., ::-1], axis=-1)[..., ::-1]

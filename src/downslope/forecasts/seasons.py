@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from downslope.forecasts.rows import changes, count, mean, median, ratio, zeroed
+from downslope.forecasts.rows import count, mean, median, ratio, roughness, zeroed
 
 MEMORIES = (1.0, 0.8, 0.5)  # the weight that a cycle keeps for each cycle of distance
 BLURS = (0.0, 0.02, 0.06)  # smoothing across phases, as a share of the period
@@ -67,7 +67,7 @@ def _fit(values: np.ndarray, period: int) -> tuple[Seasons, np.ndarray]:
     independent = count(swings) * even * (1 - alike) / (1 + alike)
     gain = np.maximum(ratio(mean(swings**2), error + 1e-18 * mean(values**2)) - 1, 0)
     # A cycle of uneven length fits roughly, but taking it out adds jumps of its own.
-    useful = (gain > LEAST_GAIN) & (_roughness(values - past) <= 1.1 * _roughness(values))
+    useful = (gain > LEAST_GAIN) & (roughness(values - past) <= 1.1 * roughness(values))
     return Seasons(np.full(size, period), past, cycles[:, -1], hidden), np.sqrt(gain * independent) * useful
 
 
@@ -138,8 +138,3 @@ def _local_line(values: np.ndarray, period: int) -> tuple[np.ndarray, np.ndarray
     x = (x - cells * n).astype(float)
     slope = ratio(n * xy - x * y, n * xx.astype(float) - x * x)
     return ratio(y - slope * x, n), (n > period) & (np.abs(x) <= n * period / 16)
-
-
-def _roughness(values: np.ndarray) -> np.ndarray:
-    moves = changes(values)
-    return mean(np.abs(moves - median(moves)[:, None]))
