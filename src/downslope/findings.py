@@ -15,7 +15,10 @@ TableKind = Literal[
     "worse_than_linear",
 ]
 LineKind = Literal["autocorrelated", "collinear", "curvature", "level_shift"]
-Kind = Literal[RunKind, FileKind, TableKind, LineKind, "interrupted", "time_limit", "rare_letters"]
+SeriesKind = Literal["poor_backtest", "repeated_times", "seasonal", "several_series", "short_series"]
+Kind = Literal[
+    RunKind, FileKind, TableKind, LineKind, SeriesKind, "interrupted", "time_limit", "rare_letters"
+]
 
 
 @dataclass(frozen=True)
