@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 RunKind = Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_too_soon", "too_slow"]
-FileKind = Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"]
+FileKind = Literal[
+    "ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells", "unsaved_formulas"
+]
 TableKind = Literal["leak", "line_is_enough", "nothing_learned", "time_ordered", "worse_than_linear"]
 LineKind = Literal["autocorrelated", "collinear", "curvature", "level_shift"]
 Kind = Literal[RunKind, FileKind, TableKind, LineKind, "interrupted", "time_limit", "rare_letters"]

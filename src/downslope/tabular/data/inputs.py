@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from downslope.errors import DownslopeWarning, InputError
+from downslope.errors import InputError, RowsWarning
 from downslope.reading import Column, to_matrix
 
 DAY = 86_400
@@ -91,12 +91,8 @@ class Inputs:
         for what, cells in surprises.items():
             for place in np.flatnonzero(cells.any(axis=0)):
                 count = int(cells[:, place].sum())
-                rows = "1 row has" if count == 1 else f"{count:,} rows have"
-                warnings.warn(
-                    f"Column {self.columns[place].name!r}: {rows} {what}. Predictions there are less sure.",
-                    DownslopeWarning,
-                    stacklevel=4,
-                )
+                doubt = f"{what}. Predictions there are less sure."
+                warnings.warn(RowsWarning(self.columns[place].name, doubt, count), stacklevel=4)
         return matrix
 
 
