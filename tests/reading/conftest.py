@@ -20,8 +20,8 @@ def save(tmp_path):
 
 @pytest.fixture
 def load(save):
-    def load(content, known=(), needed=None, ignored=(), **options):
-        return load_table(save(content), ReadOptions(**options), known=known, needed=needed, ignored=ignored)
+    def load(content, known=(), needed=None, **options):
+        return load_table(save(content), ReadOptions(**options), known=known, needed=needed)
 
     return load
 
@@ -49,6 +49,7 @@ def column(load, cells):
 
 @pytest.fixture
 def short_head(monkeypatch):
-    """Send small files down the path of large ones."""
-    for module in ("sources", "delimited"):
-        monkeypatch.setattr(f"downslope.reading.formats.{module}.HEAD_BYTES", 1500)
+    """Cut small files into blocks and batches, as large ones are."""
+    monkeypatch.setattr("downslope.reading.formats.sources.BLOCK_BYTES", 1500)
+    monkeypatch.setattr("downslope.reading.formats.delimited.CHARACTERS_PER_COLUMN", 1)
+    monkeypatch.setattr("downslope.reading.formats.records.BATCH_ROWS", 50)

@@ -1,15 +1,20 @@
 import csv
 import datetime as dt
+import gzip
 import io
 import json
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from downslope.cli import main
 from downslope.errors import InputError
-from downslope.reading import ReadOptions, limits, load_table, write_csv
+from downslope.reading import ReadOptions, limits, load_table
+from downslope.writing import write_table
 
 
 @pytest.fixture
@@ -44,7 +49,7 @@ def test_workbook(workbook, cells):
     }
     assert table.strays == {"x": ("'<1' in row 6",)}
     assert "above row 3" in table.notes[1].text
-    assert table.as_written().iloc[0].tolist() == ["1.234", "2024-01-02", "18:30:00", "007", "True"]
+    assert list(map(str, table.as_written().iloc[0])) == ["1.234", "2024-01-02", "18:30:00", "007", "True"]
 
 
 def test_choosing_a_sheet(workbook, cells):
@@ -97,11 +102,112 @@ def test_written_cells_never_become_formulas(tmp_path, capsys):
     harmless = ["-5", "-1.5e-3", "+2", "-1,234.50", "-$5", "-12%", "-3 kg", "-", "a=b", "007"]
     texts = [*formulas, *harmless, "a\r=1"]
     frame = pd.DataFrame({"=name": texts, "level": pd.Categorical(texts), "number": -1.5})
-    write_csv(frame, tmp_path / "out.csv")
-    write_csv(frame, None)
+    write_table(iter([frame]), tmp_path / "out.csv")
+    write_table(iter([frame]), None)
     written = (tmp_path / "out.csv").read_bytes().decode()
     assert written == capsys.readouterr().out
     header, *rows = csv.reader(io.StringIO(written, newline=""))
     assert header == ["'=name", "level", "number"]
-    expected = [*("'" + text for text in formulas), *harmless, "a\r\n=1"]
+    expected = [*("'" + text for text in formulas), *harmless, "a\r=1"]
     assert rows == [[text, text, "-1.5"] for text in expected]
+
+
+def sheet_of(path, rows, arrange=lambda sheet: None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    arrange(book.active)
+    book.save(path / "sheet.xlsx")
+    return path / "sheet.xlsx"
+
+
+def test_percentages_in_a_workbook_read_as_they_show(tmp_path, load, cells):
+    def show_percent(sheet):
+        for shown, literal in sheet.iter_rows(min_row=2):
+            shown.number_format, literal.number_format = "0.0%", '0"%"'
+
+    path = sheet_of(tmp_path, [["a", "b"], *[[0.318, 7]] * 300], show_percent)
+    assert cells(load_table(path)) == {"a": [31.8] * 300, "b": [7] * 300}
+    assert cells(load_table(path, known=load("a,b\n0.5,1\n").columns))["a"] == [0.318] * 300
+
+
+def test_a_merged_cell_fills_its_rows(tmp_path, cells):
+    def merge(sheet):
+        sheet.merge_cells("A1:B1")
+        sheet.merge_cells("A3:A5")
+
+    rows = [["Sales"], ["region", "n"], ["North", 1], [None, 2], [None, 7], [None, 4]]
+    assert cells(load_table(sheet_of(tmp_path, rows, merge)))["region"] == ["North"] * 3 + [None]
+
+
+def test_formulas_without_values_are_named(tmp_path):
+    [finding] = load_table(sheet_of(tmp_path, [["a", "b", "c"], [1, 2, "=A2*B2"], [3, 5, "=A3*B3"]])).findings
+    assert (finding.kind, finding.columns) == ("unsaved_formulas", ("c",))
+
+
+WRITTEN = {"code": ["007", "=1+1", "Łódź"], "ref": ["9007199254740993", "", "1"], "x": [0.1, 2.5, -3.25]}
+
+
+@pytest.mark.parametrize(
+    "name", ["t.csv.gz", "t.csv.bz2", "t.csv.xz", "t.zip", "t.tsv", "t.jsonl.gz", "t.parquet", "t.xlsx"]
+)
+def test_output_is_in_the_format_of_its_name(tmp_path, name, monkeypatch):
+    path, frame = tmp_path / name, pd.DataFrame(WRITTEN)
+    write_table(iter([frame[:1], frame[1:]]), path)
+    readers = {
+        "tsv": lambda: pd.read_table(path, dtype=object),
+        "jsonl": lambda: pd.DataFrame(
+            map(json.loads, gzip.decompress(path.read_bytes()).splitlines()), dtype=object
+        ),
+        "parquet": lambda: pd.read_parquet(path),
+        "xlsx": lambda: pd.read_excel(path, dtype=object),
+    }
+    theirs = readers.get(name.split(".")[1], lambda: pd.read_csv(path, dtype=object))().fillna("").astype(str)
+    theirs["code"] = theirs["code"].str.removeprefix("'")
+    assert theirs.to_dict("list") == frame.astype(str).to_dict("list")
+
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    for source in (path, Path("-")):
+        assert load_table(source).frame["x"].tolist() == WRITTEN["x"]
+
+
+def test_the_reading_flags_have_help(capsys):
+    main(["inspect", "--help"])
+    assert "workbook sheet" in capsys.readouterr().out
+
+
+def test_zstandard(tmp_path):
+    write_table(iter([pd.DataFrame(WRITTEN)]), tmp_path / "t.csv.zst")
+    assert pa.input_stream(tmp_path / "t.csv.zst").read().startswith(b"code,ref,x\n007,")
+    assert load_table(tmp_path / "t.csv.zst").frame["x"].tolist() == WRITTEN["x"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": 1}\n\n{"b": "x", "a": 2.5}',
+        '// ours\n{"a": 1}\n{"a": 2.5, "b": "x"}\n',
+        '[\n {"a": 1},\n {"a": 2.5, "b": "x"}]',
+    ],
+)
+def test_json(load, cells, text):
+    assert cells(load(text)) == {"a": [1, 2.5], "b": [None, "x"]}
+
+
+def test_parquet_cells_are_repeated_exactly(tmp_path, capsys):
+    columns = {
+        "id": [9007199254740993, None],
+        "small": pa.array([0.1, None], pa.float32()),
+        "day": [dt.date(2024, 1, 2), None],
+        "ok": [True, None],
+        "tags": [["a"], None],
+        "kind": pa.array(["x", None]).dictionary_encode(),
+    }
+    pyarrow.parquet.write_table(pa.table(columns), tmp_path / "t.parquet")
+    table = load_table(tmp_path / "t.parquet")
+    write_table(iter([table.as_written()]), None)
+    assert capsys.readouterr().out.splitlines()[1:] == [
+        '9007199254740993,0.1,2024-01-02,True,"[""a""]",x',
+        ",,,,,",
+    ]
+    assert [column.kind for column in table.columns] == ["number", "number", "date", *["category"] * 3]

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from downslope import storage
 from downslope.errors import InputError
 from downslope.reading import Column, to_matrix, type_frame
-from downslope.reading.schema import shortcuts
+from downslope.reading.schema import bulk
 
 NAN = np.nan
 COLUMNS = (
@@ -140,7 +140,7 @@ def test_long_columns_read_as_short_ones_do(monkeypatch, storage_kind, odd):
         {name: [*cells, odd] for name, cells in texts.items()}, dtype=f"string[{storage_kind}]"
     )
     by_cell = type_frame(frame)
-    monkeypatch.setattr(shortcuts, "LONG", 1000)
+    monkeypatch.setattr(bulk, "LONG", 1000)
     in_bulk = type_frame(frame)
     pd.testing.assert_frame_equal(in_bulk.frame, by_cell.frame)
     assert (in_bulk.columns, in_bulk.findings) == (by_cell.columns, by_cell.findings)

@@ -87,7 +87,12 @@ def test_options_overrule_the_guesses(load, cells):
 
 def test_what_is_left_out_is_noted(load):
     notes = " ".join(map(str, load("Sales\nx,y\n1,2\n\nx,y\n3,4\n5,6\nTotal,12\n").notes))
-    for words in ("'Sales'", "1 empty row", "header in row 5", "row 8, which is not data: 'Total 12'"):
+    for words in (
+        "'Sales'",
+        "1 empty row",
+        "header in row 5",
+        "row 8, which sums up the rows above: 'Total 12'",
+    ):
         assert words in notes
 
 
@@ -105,8 +110,8 @@ def test_a_file_cut_short_gets_a_finding(load):
         ("a,b,c\n1,2,3\n4,5,6,7\n7,8,9\n", {}, "Row 3 .* more than the 3 cells"),
         ("a b c\n1 2 3\n4 5\n7 8 9\n", {}, "too few cells in row 3"),
         ('a,b\n1,"x\n2,y\n', {}, "Row 2 .* quote"),
-        (gzip.compress(b"a,b\n1,2\n", mtime=0), {}, "unpack"),
-        (b"PK\x03\x04junk", {}, "as a workbook"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-9], {}, "Cannot read .* ended before"),
+        (b"PK\x03\x04junk", {}, "not a zip file"),
         (b"PAR1\x15junk", {}, "as Parquet"),
         ("a\n1\n", {"encoding": "nope"}, "--encoding nope"),
         ("a\n1\n", {"sheet": "2"}, "not a workbook"),

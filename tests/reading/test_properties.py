@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from downslope.errors import InputError
-from downslope.reading import load_table, read_table, type_frame
+from downslope.reading import ReadOptions, load_table, read_table, type_frame
 
 NAMES = ["größe", "Temp (°C)", "unit price", "a,b", "city", "when", "x1", "Total"]
 LABELS = ["Zürich", "São Paulo", "None", "a, b", 'say "hi"', "x;y", "red", "Not sure"]
@@ -61,18 +61,26 @@ def random_dialect(rng, table, amounts):
     quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=rng.choice(["\n", "\r\n"]))
     writer.writerows(row + padding for row in [*top, header, *rows, *bottom])
-    return text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    options = ReadOptions(decimal=decimal, date_order="mdy" if date_format.startswith("%m") else "dmy")
+    return text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])), options
 
 
 def check_round_trip(seed, rows, save, cells):
     rng = random.Random(seed)
     table = random_table(rng, rng.randint(*rows))
     amounts = [rng.choice(["{}", "{}", "{}", "${}", "{} €", "{}%", "{} kg"]) for _ in table]
-    read = load_table(save(random_dialect(rng, table, amounts)))
+    path = save(random_dialect(rng, table, amounts)[0])
+    read = load_table(path)
     assert cells(read) == table
     assert len(read.as_written()) == len(read.frame)
     assert type_frame(read.frame).columns == read.columns
-    assert cells(load_table(save(random_dialect(rng, table, amounts)), known=read.columns)) == table
+    assert cells(load_table(path, known=read.columns)) == table
+
+    # Another dialect reads the same, or else asks for the options with which it does.
+    content, options = random_dialect(rng, table, amounts)
+    unaided = load_table(save(content), known=read.columns, needed=())
+    assert all(name in unaided.ambiguous or values == table[name] for name, values in cells(unaided).items())
+    assert cells(load_table(save(content), options, known=read.columns)) == table
 
 
 @pytest.mark.parametrize("seed", range(80))

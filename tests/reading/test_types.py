@@ -81,9 +81,8 @@ def test_other_columns_settle_an_ambiguous_one(load, cells):
         load("a;b\n1.234;5\n")
 
 
-@pytest.mark.parametrize("use", [{"needed": ["k"]}, {"ignored": [" V"]}])
-def test_an_ambiguous_column_that_is_not_needed_stays_as_written(column, use):
-    table, values = column("01/02/2024", "03/04/2024", **use)
+def test_an_ambiguous_column_that_is_not_needed_stays_as_written(column):
+    table, values = column("01/02/2024", "03/04/2024", needed=["k"])
     assert values == ["01/02/2024", "03/04/2024"]
     with pytest.raises(InputError, match="ambiguous"):
         table.require_clean("v")
@@ -162,7 +161,7 @@ def test_stored_types_are_replayed_on_one_row(load, cells):
     assert cells(table) == expected
     assert table.column("code").levels == ("007", "1", "X")
 
-    other_dialect = load("code,size,day,kg\nnew,2.5,12/25/2024,8 g\n", known=known, ignored=["kg"])
+    other_dialect = load("code,size,day,kg\nnew,2.5,12/25/2024,8 g\n", known=known, needed=["size", "day"])
     assert cells(other_dialect) == {
         "code": ["new"],
         "size": [2.5],

@@ -1,6 +1,8 @@
 """`downslope inspect`: how a table is read."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
 
 from downslope.cli.options import Json
 from downslope.cli.output import print_findings, print_json, print_paragraph
@@ -14,7 +16,7 @@ LONGEST_LABEL = 20
 
 
 def inspect(
-    data: str,
+    data: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
     reading: Reading = Reading(),
@@ -25,7 +27,7 @@ def inspect(
     Parameters
     ----------
     data
-        A CSV or other delimited text, a workbook or a Parquet file, or - for standard input.
+        Delimited text, a workbook, Parquet or JSON Lines, perhaps compressed, or - for standard input.
     """
     from downslope.reading import load_table
 
@@ -39,9 +41,7 @@ def inspect(
     shape = ", ".join(f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in sizes.items())
     print(f"{table.source}: {shape}\n")
     lines = [("column", "kind", "missing", "values")]
-    lines += [
-        (_printable(each["name"]), each["kind"], f"{each['missing']:,}", _values(each)) for each in columns
-    ]
+    lines += [(each["name"], each["kind"], f"{each['missing']:,}", _values(each)) for each in columns]
     width = max(len(line[0]) for line in lines)
     for name, kind, missing, values in lines:
         print(f"{name:<{width}}  {kind:<8}  {missing:>7}  {values}")
@@ -90,9 +90,4 @@ def _values(summary: dict[str, Any]) -> str:
         for label in summary["commonest"]
     ]
     more = f" and {summary['distinct'] - len(labels):,} more" if summary["distinct"] > len(labels) else ""
-    return _printable(", ".join(labels)) + more
-
-
-def _printable(text: str) -> str:
-    """A file's control characters must not reach the terminal."""
-    return "".join(character if character.isprintable() else "�" for character in text)
+    return ", ".join(labels) + more

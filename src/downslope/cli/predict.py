@@ -1,12 +1,19 @@
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from downslope.cli.output import tell
+from downslope.cli.process import reuse_memory
 from downslope.cli.reading import Reading
 from downslope.errors import InputError
 from downslope.files import check_outputs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from downslope.reading import Table
 
 
 def predict(
@@ -18,7 +25,7 @@ def predict(
     interval: float | None = None,
     reading: Reading = Reading(),
 ) -> None:
-    """Apply a saved model to new rows, and write them as CSV with the predictions added.
+    """Apply a saved model to new rows, and write them with the predictions added.
 
     Parameters
     ----------
@@ -27,29 +34,37 @@ def predict(
     data
         A table with the model's input columns, or - for standard input.
     out
-        The CSV file to write. By default, standard output.
+        The file to write: .csv, .tsv, .jsonl, .parquet or .xlsx, perhaps with .gz, .bz2, .xz, .zst or .zip.
+        By default, CSV on standard output.
     interval
         Add lower and upper bounds that hold this share of rows, such as 0.9.
     """
-    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise InputError(f"Predictions are written as CSV, so name the file {out.with_suffix('.csv')}.")
     check_outputs([out], [model, data])
     from downslope import storage
     from downslope.api.loading import load_record
-    from downslope.cli.new_rows import read_for
-    from downslope.reading import write_csv
+    from downslope.cli.new_rows import batches_for, warnings_added_up
+    from downslope.writing import check_name, write_table
 
+    if out:
+        check_name(out)
     if storage.kind_of(model) == "sequence":
         raise InputError(f"{model} is a model of text or audio. Use `downslope generate` with it.")
     record = load_record(model)
-    table = read_for(record, data, reading)
-    result = table.as_written()
-    for name, values in record.predict_frame(table.frame, interval).items():
-        if name in result:
+    reuse_memory()
+    with warnings_added_up():
+        write_table(_with_predictions(batches_for(record, data, reading), record, interval), out)
+
+
+def _with_predictions(
+    tables: "Iterable[Table]", record: Any, interval: float | None
+) -> "Iterator[pd.DataFrame]":
+    for number, table in enumerate(tables):
+        cells, predicted = table.as_written(), record.predict_frame(table.frame, interval)
+        for name in cells.columns.intersection(predicted.columns):
             renamed = f"{name}_input"
-            while renamed in result:
+            while renamed in cells:
                 renamed += "_input"
-            tell(f"The input's column {name!r} is written as {renamed!r}.")
-            result = result.rename(columns={name: renamed})
-        result = result.join(values)
-    write_csv(result, out)
+            if not number:
+                tell(f"The input's column {name!r} is written as {renamed!r}.")
+            cells = cells.rename(columns={name: renamed})
+        yield cells.join(predicted)

@@ -1,9 +1,7 @@
 """Training logs as curves: tables as Keras and Lightning write them, JSON Lines, or a column of numbers."""
 
-import io
 import json
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +11,8 @@ import pandas as pd
 
 from downslope.diagnosis.curves import Curves
 from downslope.errors import InputError
-from downslope.reading import ReadOptions, find_column, limits, load_table
+from downslope.reading import ReadOptions, find_column, load_table
+from downslope.reading.formats.sources import open_source
 from downslope.reading.schema.cells import some_of
 
 LOSS_WORDS = {"loss", "losses", "cost", "nll", "objective", "mse", "entropy", "error"}
@@ -67,27 +66,16 @@ def read_log(path: str, options: ReadOptions, loss: str | None = None, validatio
 
 def _cells(path: str, source: str, options: ReadOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The typed cells, and the same as written. Only the latter tell a blank from a NaN."""
-    if not _is_json(path):
-        table = load_table(path, options, needed=())
-        if len(table.columns) == 1 and re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", table.columns[0].name):
-            # Where most of a bare column is "inf", its first loss passes for a heading.
-            column = pd.DataFrame({"loss": [table.columns[0].name, *table.as_written().iloc[:, 0]]})
-            return column, column
-        return table.frame, table.as_written()
-    data = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if path == "-" else Path(path).read_bytes()
-    limits.check(source, len(data), limits.FILE_BYTES, "bytes")
-    frame = pd.json_normalize(_records(data, source))
-    return frame, frame
-
-
-def _is_json(path: str) -> bool:
-    if path == "-":
-        stream = sys.stdin.buffer
-        return isinstance(stream, io.BufferedReader) and stream.peek(1)[:1] in (b"{", b"[")
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        return re.match(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[-{\d])", file.read(256)) is not None
+    with open_source(path) as opened:
+        if re.match(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[-{\d])", opened.stream.peek(256)):
+            frame = pd.json_normalize(_records(b"".join(opened.blocks()), source))
+            return frame, frame
+        table = load_table(opened, options, needed=())
+    if len(table.columns) == 1 and re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", table.columns[0].name):
+        # Where most of a bare column is "inf", its first loss passes for a heading.
+        column = pd.DataFrame({"loss": [table.columns[0].name, *table.as_written().iloc[:, 0]]})
+        return column, column
+    return table.frame, table.as_written()
 
 
 def _records(data: bytes, source: str) -> list[dict]:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from downslope.reading.schema.frames import type_frame
     from downslope.reading.schema.matrix import to_matrix
     from downslope.reading.schema.table import Table
-    from downslope.reading.writing import write_csv
 
 __all__ = [
     "Column",
@@ -23,7 +22,6 @@ __all__ = [
     "read_table",
     "to_matrix",
     "type_frame",
-    "write_csv",
 ]
 
 # These need pandas, so they load on first use and `--help` stays quick.
@@ -33,7 +31,6 @@ _HOMES = {
     "read_table": "loading",
     "to_matrix": "schema.matrix",
     "type_frame": "schema.frames",
-    "write_csv": "writing",
 }
 
 

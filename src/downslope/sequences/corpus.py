@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from downslope.decoding import decode
+from downslope.decoding import Decoder, NotText
 from downslope.descent.settings import check_count
 from downslope.errors import DownslopeWarning, InputError
 from downslope.files import PathLike
@@ -116,24 +116,20 @@ def _read_texts(files: list[Path], reading: Reading, named: list[Path]) -> dict[
         )
     texts = {}
     for file in files:
-        text, encoding = _decode(file, reading.encoding)
-        if text and "\0" not in text:
-            texts[file] = text, encoding
-        elif file in named and text == "":
-            raise InputError(f"{file} is empty. Give a file with text or sound in it.")
+        decoder = Decoder(str(file), reading.encoding)
+        try:
+            text = "".join(decoder.texts([file.read_bytes()]))
+        except OSError as error:
+            raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+        except NotText as error:
+            if file in named:
+                raise InputError(f"{error} Audio must be named like a WAV, FLAC, Ogg or MP3 file.") from error
+            continue
+        if text:
+            texts[file] = text, str(decoder)
         elif file in named:
-            raise InputError(
-                f"{file} is not text in UTF-8, UTF-16 or Windows-1252, and is not named like a WAV, FLAC, "
-                "Ogg or MP3 file. Convert it, or name a text's encoding with --encoding."
-            )
+            raise InputError(f"{file} is empty. Give a file with text or sound in it.")
     return texts
-
-
-def _decode(file: Path, encoding: str | None) -> tuple[str | None, str]:
-    try:
-        return decode(file.read_bytes(), str(file), encoding) or (None, "")
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
 
 
 def _text_symbols(

@@ -1,1 +1,1 @@
-"""Bytes to cells: delimited text, workbooks and Parquet."""
+"""Bytes to cells: delimited text, workbooks, Parquet and JSON Lines."""

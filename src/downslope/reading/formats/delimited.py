@@ -1,88 +1,86 @@
-"""Text files. The top of the file decides how the rest is parsed."""
+"""Text files, read once and a block at a time. The top of the file decides how the rest is parsed."""
 
-import io
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from statistics import mode
 
+from downslope.decoding import Decoder
 from downslope.errors import InputError
 from downslope.findings import Note
 from downslope.reading import limits
-from downslope.reading.formats.parser import Parser
+from downslope.reading.formats.parser import Parser, lines_of
 from downslope.reading.formats.separators import NAMES, SPACE, choose_separator, split_rows
-from downslope.reading.formats.sources import HEAD_BYTES, Source
-from downslope.reading.layout.grid import Grid, has_text
-from downslope.reading.layout.header import Row, find_layout
+from downslope.reading.layout.grid import Grid
+from downslope.reading.layout.header import COMMENT, Row, find_layout, is_value
 from downslope.reading.options import ReadOptions
-from downslope.reading.schema.arrays import column_at
 from downslope.reading.schema.column import Column
-from downslope.reading.schema.names import match_known, numbered_names, unique_names
+
+HEAD_CHARACTERS = 2**17
+CHARACTERS_PER_COLUMN = 2**12  # at least, in a block: each column of each block has a fixed cost
+
+_QUOTED = r'"(?:[^"]|"")*+"'
+_WORD = re.compile(rf"{_QUOTED}|[^ \t\r\n]+")
 
 
-def read_delimited(source: Source, options: ReadOptions, known: Sequence[Column]) -> Grid:
-    if not options.encoding:
-        # pandas reads UTF-8 as it is: a large file straight from the disk, on all cores.
-        with suppress(UnicodeDecodeError):
-            return _read(
-                source, _top(source.head.decode()), source.path or source.head, "UTF-8", options, known
-            )
-    text, encoding = source.read_text(options.encoding)
-    return _read(source, _top(text), text.encode(errors="replace"), encoding, options, known)
-
-
-def _top(text: str) -> str:
-    return text[: text.find("\n", HEAD_BYTES) + 1 or None]
-
-
-def _read(
-    source: Source,
-    head: str,
-    content: Path | bytes,
-    encoding: str,
-    options: ReadOptions,
-    known: Sequence[Column],
-) -> Grid:
-    if head.count("\0") > len(head) / 20:
-        raise source.not_text()
-    lines = list(io.StringIO(head.removeprefix("\ufeff"), newline=""))
-    separator = choose_separator(lines, options.separator)
-    rows = list(split_rows(lines, separator))
+def read_delimited(
+    texts: Iterator[str], decoder: Decoder, options: ReadOptions, known: Sequence[Column]
+) -> Iterator[Grid]:
+    text, name = next(texts), decoder.name
+    head = text[: text.find("\n", HEAD_CHARACTERS) + 1 or None]
+    separator = choose_separator(lines_of(head), options.separator)
+    padded = separator == SPACE or bool(re.search(rf'(^|["\w]){re.escape(separator)} +"[^"]', head))
+    rows = list(split_rows(lines_of(_unpadded(head, separator) if padded else head), separator))
     if not any(map(any, rows)):
-        raise InputError(f"{source.name} holds no table: it is empty.")
-    limits.check(source.name, max(map(len, rows)), limits.COLUMNS, "columns")
+        raise InputError(f"{name} holds no table: it is empty.")
+    limits.check(name, max(map(len, rows)), limits.COLUMNS, "columns")
     layout = find_layout(rows, options, known)
-    body = rows[layout.start :]
-    header = None if layout.header is None else _with_row_names(rows[layout.header], body)
-    width = max(map(len, [header or [""], *body]))
-    heads = (len(content) if isinstance(content, bytes) else source.size) / len(head.encode(errors="replace"))
-    limits.check_shape(source.name, int(len(body) * heads), width)
-
-    parser = Parser(content, source.name, separator, layout.start, width)
-    separated = f", separated by {NAMES.get(separator, repr(separator))}" if width > 1 else ""
-    notes = (Note(f"Read as {encoding} text{separated}."), *layout.notes(rows))
+    body = [row for row in rows[layout.start :] if any(row)] or [[""]]
+    header = _with_row_names(rows[layout.header], body) if layout.header is not None else None
+    notes = tuple(layout.notes(rows))
+    if header is None and separator == SPACE and (header := _commented_names(rows[: layout.start], body)):
+        notes = ()
+    usual, width = mode(map(len, body)), max(map(len, [header or [], *body]))
     last = max((place for place, cell in enumerate(header or body[0]) if cell), default=0)
-    if heads <= 1:
-        cells = parser.read_text()
-        return Grid(
-            cells, header, notes, lambda: cells, separator, short=_short_rows(body, last, layout.start)
-        )
-    body = body[:-1]  # the last row can end inside a quoted cell
-    names = numbered_names(width) if header is None else unique_names(header)
-    labels = {name for name, column in match_known(names, known).items() if column.kind != "number"}
-    cells, proven = parser.read_large(body, {place for place, name in enumerate(names) if name in labels})
-    short = _short_rows(body, last, layout.start)
-    if separator == SPACE and all(row[-1] for row in body if any(row)):
-        short = tuple(cells.index[~has_text(column_at(cells, last))])
-    return Grid(cells, header, notes, parser.read_text, separator, proven, short)
+    parser = Parser(name, separator, layout.start, usual, width, last)
+    separated = f", separated by {NAMES.get(separator, repr(separator))}" if width > 1 else ""
+
+    waiting = ""
+    for more, following in pairwise(chain([text], filter(None, texts), [""])):
+        waiting += more
+        if not following or len(waiting) >= CHARACTERS_PER_COLUMN * width:
+            end = waiting.rfind("\n") + 1 if following else len(waiting)
+            block = _unpadded(waiting[:end], separator) if padded else waiting[:end]
+            cells, short, unfinished = parser.parse(block, final=not following)
+            waiting = unfinished + waiting[end:]
+            yield Grid(cells, header, (Note(f"Read as {decoder} text{separated}."), *notes), separator, short)
+
+
+def _unpadded(text: str, separator: str) -> str:
+    """Without the spaces that only line cells up, which Arrow would take for cells or for text."""
+    if separator != SPACE:
+        return re.sub(rf'({_QUOTED})|(?<={re.escape(separator)}) +(?=")', r"\1", text)
+    if not any(sign in text for sign in ('"', "#", "//")):  # the quick way
+        text = text.replace("\t", " ").replace("\r\n", "\n").replace("\r", "\n")
+        while "  " in text:
+            text = text.replace("  ", " ")
+        return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+    cells = (
+        ['"{}"'.format(line.strip().replace('"', '""'))] if COMMENT.match(line) else _WORD.findall(line)
+        for line in lines_of(text)
+    )
+    return "".join(" ".join(row) + "\n" for row in cells)
 
 
 def _with_row_names(header: Row, body: list[Row]) -> Row:
     """R writes no name above its row names, so its header is one cell short."""
-    rows = [row for row in body if any(row)][:-1]  # the last may be cut off
+    rows = body[:-1]  # the last may be cut off
     if len(rows) > 1 and all(len(row) == len(header) + 1 and row[-1] for row in rows):
         return ["", *header] if len({row[0] for row in rows}) == len(rows) else header
     return header
 
 
-def _short_rows(body: list[Row], last_column: int, rows_above: int) -> tuple[int, ...]:
-    return tuple(number for number, row in enumerate(body, rows_above + 1) if len(row) <= last_column)
+def _commented_names(above: list[Row], body: list[Row]) -> Row | None:
+    """NumPy writes its header as the only comment."""
+    names = above[0][0].lstrip("#").split() if len(above) == 1 and above[0] else []
+    return names if len(names) == len(body[0]) and not any(map(is_value, names)) else None

@@ -1,126 +1,125 @@
-"""The call to pandas' CSV parser, and how much of the typing can safely be left to it."""
+"""The call to Arrow's CSV parser, which leaves every cell as written, and the rows that it sets aside."""
 
+import csv
 import io
-import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import ConvertOptions, InvalidRow, ParseOptions, ReadOptions, read_csv
 
 from downslope.errors import InputError
-from downslope.reading.formats.separators import SPACE
 from downslope.reading.layout.grid import too_many_cells
-from downslope.reading.layout.header import Row
-from downslope.reading.options import DecimalMark
-from downslope.reading.schema.labels import NO_LABEL
-from downslope.reading.schema.numbers import LARGEST_EXACT, decimal_evidence
+from downslope.reading.layout.header import Row, is_value
+from downslope.reading.schema.labels import NO_VALUE
 
-FEW_LEVELS = 50
-REPETITIVE = 0.5  # distinct cells per row
-
-_PLAIN = {mark: re.compile(rf"[-+]?(?!0\d\d)\d{{0,15}}(\{mark}\d*)?([eE][-+]?\d+)?") for mark in ".,"}
+LINES_JUDGED = 20
 
 
-@dataclass(frozen=True)
+@dataclass
 class Parser:
-    content: Path | bytes  # UTF-8
     name: str
     separator: str
     rows_above: int
+    usual: int  # cells in most rows
     width: int
+    last: int  # the column that a row must reach
+    done: int = 0  # rows in earlier blocks
 
-    def read_text(self, only: list[int] | None = None) -> pd.DataFrame:
-        return self._read(dtype=object, usecols=only, na_filter=False)
+    def parse(self, text: str, final: bool) -> tuple[pd.DataFrame, tuple[int, ...], str]:
+        """The cells by row number, the rows that end early, and any last row that is still inside quotes."""
+        text += "\n" * (text[-1:] not in "\r\n")
+        # This comes back as a row of its own, unless a quote is open.
+        table, ragged = self._split(
+            (text + self.separator * (self.usual - 1) + "\0").encode(errors="replace")
+        )
+        table, ending = table[:-1], "".join(_row(table, -1))
+        if '"' in text and len(table) < max(text.count("\n"), text.count("\r")):
+            self._check_quotes(table)
+        first, self.done = max(self.done, self.rows_above) + 1, self.done + len(table)
+        if (open_lines := len(lines_of(ending)) - 1) and final:
+            raise self._stray_quote(self.done + 1)
+        ragged = {number: row for number, row in ragged.items() if first <= number <= self.done}
+        if long := [number for number, row in ragged.items() if "".join(row[self.width :]).strip()]:
+            raise too_many_cells(self.name, long[0], self.width)
+        rows = pd.RangeIndex(first, self.done + 1)
+        columns = map(pd.arrays.ArrowExtensionArray, table[len(table) - len(rows) :].columns)
+        short = [
+            at for at in (ragged if self.usual > self.last else rows) if len(ragged.get(at, ())) <= self.last
+        ]
+        unfinished = "".join(lines_of(text)[-open_lines:]) if open_lines else ""
+        return pd.DataFrame(dict(enumerate(columns)), rows, copy=False), tuple(short), unfinished
 
-    def read_large(self, top: list[Row], labels: Collection[int]) -> tuple[pd.DataFrame, DecimalMark | None]:
-        """Have pandas convert the columns that start as plain numbers, and say which decimal mark they prove.
+    def _split(self, data: bytes) -> tuple[pa.Table, dict[int, Row]]:
+        """Every row at the full width, and those that had an unusual one, by number."""
+        lines: dict[int, str] = {}
+        names = [str(place) for place in range(self.width)]
 
-        `top` is the first rows, and `labels` the columns that must stay text whatever they hold.
-        """
-        columns = list(zip_longest(*top, fillvalue=""))
-        starts = [set(cells) - NO_LABEL for cells in columns] + [set()] * (self.width - len(columns))
-        marks = [decimal_evidence(cells, enough=5)[0] for cells in starts]
-        shown = set(marks) - {None}
-        decimal: DecimalMark = "," if shown == {","} and self.separator != "," else "."
-        dtypes = {
-            place: _dtype(cells, len(top), decimal, place in labels) for place, cells in enumerate(starts)
-        }
-        cells = self._read_typed({place: dtype for place, dtype in dtypes.items() if dtype}, decimal)
+        def set_aside(row: InvalidRow) -> str:
+            lines[self.done + (row.number or 0)] = row.text
+            return "skip"
 
-        numeric = [place for place, dtype in dtypes.items() if dtype == "float64"]
-        proven = decimal if any(marks[place] for place in numeric) else None
-        settled = shown == {proven} or ("," not in shown and (self.separator != ";" or not self._has_point()))
-        again = [place for place in numeric if _in_doubt(cells[place], settled or bool(marks[place]))]
-        again += [place for place, dtype in dtypes.items() if not dtype and cells[place].dtype != "str"]
-        if again:
-            cells[sorted(again)] = self.read_text(only=sorted(again))
-        return cells, proven
-
-    def _has_point(self) -> bool:
-        return b"." in (self.content if isinstance(self.content, bytes) else self.content.read_bytes())
-
-    def _read_typed(self, dtypes: dict[int, str], decimal: DecimalMark) -> pd.DataFrame:
-        # These columns keep their marks, to tell missing values from an empty row or a short one.
-        edges = {0, self.width - 1} if self.separator == SPACE else {0}
-        blanks = {
-            place: {""} if place in edges else NO_LABEL
-            for place, dtype in dtypes.items()
-            if dtype == "float64"
+        size = max(len(data) // 4, 2**20)
+        parsing = {
+            "newlines_in_values": b'"' in data,
+            "ignore_empty_lines": False,
+            "invalid_row_handler": set_aside,
         }
         try:
-            return self._read(dtype=dtypes, decimal=decimal, na_values=blanks)
-        except (InputError, UnicodeDecodeError):
-            raise
-        except ValueError:  # a word further down: the columns that have one stay text
-            texts = {place: dtype for place, dtype in dtypes.items() if place not in blanks}
-            return self._read(dtype=texts, decimal=decimal, na_values=blanks, low_memory=False)
+            for threaded in (True, False):  # only a single thread can number the rows that it sets aside
+                lines.clear()
+                table = read_csv(
+                    pa.py_buffer(data),
+                    ReadOptions(use_threads=threaded, block_size=size, column_names=names[: self.usual]),
+                    ParseOptions(delimiter=self.separator, **parsing),
+                    ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+                )
+                if not lines:
+                    break
+            ragged = {at: next(csv.reader([line], delimiter=self.separator)) for at, line in lines.items()}
+        except csv.Error as error:  # a cell of 128 KiB
+            raise self._stray_quote(max(lines, key=lambda at: len(lines[at]))) from error
+        except pa.ArrowException as error:
+            raise InputError(f"Cannot read {self.name}: {error}. Look for a quote left open.") from error
+        table = pa.table(table.columns + [pa.repeat("", len(table))] * (self.width - self.usual), names)
+        if ragged:
+            columns = list(zip_longest(names, *ragged.values(), fillvalue=""))[: self.width]
+            odd = np.isin(np.arange(len(table) + len(ragged)) + self.done + 1, list(ragged))
+            table = pa.concat_tables([table, pa.table({name: cells for name, *cells in columns})])
+            table = table.take(odd.argsort(kind="stable").argsort())
+        return table, ragged
 
-    def _read(self, **settings: Any) -> pd.DataFrame:
-        """The cells, indexed by the row numbers that a spreadsheet would show."""
-        try:
-            cells = pd.read_csv(
-                io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content,
-                sep=r"\s+" if self.separator == SPACE else self.separator,
-                skiprows=self.rows_above,
-                header=None,
-                names=range(self.width),
-                compression=None,
-                keep_default_na=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                **settings,
+    def _check_quotes(self, table: pa.Table) -> None:
+        """Two inch marks make one cell of the rows between them. Each of its lines still looks like a row."""
+        for place, column in enumerate(table.columns):
+            spanning = pc.and_(
+                pc.match_substring_regex(column, r"[\r\n]"), pc.match_substring(column, self.separator)
             )
-        except pd.errors.ParserError as error:
-            raise self._explain(str(error)) from error
-        return cells.set_axis(pd.RangeIndex(len(cells)) + self.rows_above + 1)
+            for row in np.flatnonzero(spanning).tolist():
+                lines = self.separator.join(_row(table, row)[: self.usual]).strip("\r\n").splitlines()
+                rows = [line.split(self.separator) for line in lines[:LINES_JUDGED]]
+                full = [cells[:place] + cells[place + 1 :] for cells in rows if len(cells) == self.usual]
+                kinds = [
+                    {is_value(cell.strip()) for cell in cells if cell.strip().lower() not in NO_VALUE}
+                    for cells in zip(*full, strict=True)
+                ]
+                alike = {True} in kinds and {True, False} not in kinds
+                if len(full) > max(len(rows) / 2, 1) and (alike or len(full) > 3):
+                    raise self._stray_quote(self.done + row + 1)
 
-    def _explain(self, problem: str) -> InputError:
-        if match := re.search(r"fields in line (\d+)", problem):
-            return too_many_cells(self.name, int(match[1]), self.width)
-        if match := re.search(r"inside string starting at row (\d+)", problem):
-            return InputError(
-                f"Row {int(match[1]) + 1} of {self.name} opens a quote and never closes it. Correct it."
-            )
-        return InputError(f"Cannot read {self.name}: {problem.strip()}")
-
-
-def _dtype(distinct: set[str], rows: int, decimal: DecimalMark, is_label: bool) -> str | None:
-    """What to ask pandas for. None is for columns of plain strings, which it reads fastest unasked."""
-    plain = [bool(_PLAIN[decimal].fullmatch(cell)) for cell in distinct]
-    if plain and all(plain) and not is_label:
-        return "float64"
-    if len(distinct) > FEW_LEVELS and not (any(plain) or any(map(str.isdecimal, distinct))):
-        return None
-    return "category" if len(distinct) < rows * REPETITIVE else "str"
+    def _stray_quote(self, row: int) -> InputError:
+        return InputError(
+            f'Row {row} of {self.name} opens a quote (") that swallows the rows below it. '
+            'Close it, or write an inch mark as """" and 5" as "5""".'
+        )
 
 
-def _in_doubt(column: pd.Series, mark_is_settled: bool) -> bool:
-    """Whether converting may have changed the meaning: 1.234 as a fraction, or a long ID rounded."""
-    if column.dtype.kind != "f":
-        return False
-    values = column.to_numpy()
-    return not mark_is_settled or max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= LARGEST_EXACT
+def lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def _row(table: pa.Table, row: int) -> Row:
+    return [column[row].as_py() for column in table.columns]

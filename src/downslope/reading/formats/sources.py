@@ -1,54 +1,86 @@
-"""Getting the bytes of a file or of standard input, and turning bytes into text."""
+"""A file or standard input as a stream of bytes, unpacked if it is compressed."""
 
+import bz2
+import gzip
+import io
+import lzma
 import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from downslope.decoding import decode
+import pyarrow as pa
+
 from downslope.errors import InputError
 from downslope.files import PathLike
 from downslope.reading import limits
 
-HEAD_BYTES = 2**18
+BLOCK_BYTES = 2**20
+BATCH_ROWS = 2**15  # for formats that are not cut by bytes
+
+_UNPACKERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: io.BufferedReader(pa.CompressedInputStream(file, "zstd")),
+}
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     name: str
-    size: int
-    head: bytes  # all of it, unless there is a path
-    path: Path | None = None  # of a large file, which need not pass through memory
+    stream: Any
+    whole: bool  # whether its table must fit in memory
+    size: int = 0  # if known
+    done: int = 0
 
-    @classmethod
-    def open(cls, source: PathLike) -> "Source":
-        path = Path(source)
-        name = "standard input" if source == "-" else path.name
-        try:
-            if source == "-":
-                data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-            else:
-                size = path.stat().st_size  # zero for a pipe
-                limits.check(name, size, limits.FILE_BYTES, "bytes")
-                with path.open("rb") as file:
-                    if size > HEAD_BYTES:
-                        return cls(name, size, file.read(HEAD_BYTES) + file.readline(), path.resolve())
-                    data = file.read(limits.FILE_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"Cannot read {source}: {error.strerror or error}.") from error
-        limits.check(name, len(data), limits.FILE_BYTES, "bytes")
-        return cls(name, len(data), data)
+    def starts_with(self, *signatures: bytes) -> bool:
+        return self.stream.peek(8).startswith(signatures)
 
-    def read_bytes(self) -> bytes:
-        return self.path.read_bytes() if self.path else self.head
+    def blocks(self) -> Iterator[bytes]:
+        """Each ends a line."""
+        while block := self.stream.read(BLOCK_BYTES * (4 if self.whole else 1)) + self.stream.readline():
+            self.done += len(block)
+            limits.check(self.name, self.done * self.whole, limits.FILE_BYTES, "bytes")
+            yield block
 
-    def read_text(self, encoding: str | None) -> tuple[str, str]:
-        """The text, and the name of its encoding."""
-        if decoded := decode(self.read_bytes(), self.name, encoding):
-            return decoded
-        raise self.not_text()
+    def seekable(self) -> Any:
+        return self.stream if self.size else io.BufferedReader(io.BytesIO(b"".join(self.blocks())))
 
-    def not_text(self) -> InputError:
-        return InputError(
-            f"{self.name} is not a workbook, a Parquet file, or text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is compressed, unpack it. If it is text, name its encoding with --encoding."
-        )
+
+@contextmanager
+def open_source(path: PathLike, whole: bool = True) -> Iterator[Source]:
+    piped = str(path) == "-"
+    name = "standard input" if piped else Path(path).name
+    try:
+        size = 0 if piped else Path(path).stat().st_size
+        limits.check(name, size * whole, limits.FILE_BYTES, "bytes")
+        with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as file:
+            source = Source(name, file if hasattr(file, "peek") else io.BufferedReader(file), whole, size)
+            if source.starts_with(b"PK\x03\x04"):
+                source = Source(name, _unzipped(source.seekable(), name), whole)
+            unpack = next((each for start, each in _UNPACKERS.items() if source.starts_with(start)), None)
+            yield Source(name, unpack(source.stream), whole) if unpack else source
+    except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {name if piped else path}: {reason}.") from error
+
+
+def _unzipped(stream: Any, name: str) -> Any:
+    """The one file in an archive. A workbook is a zip too, and stays as it is."""
+    archive = zipfile.ZipFile(stream)
+    if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+        stream.seek(0)
+        return stream
+    members = [each for each in archive.namelist() if each[-1] != "/" and "/." not in f"/{each}"]
+    if len(members) != 1:
+        raise InputError(f"{name} holds {len(members)} files. Unpack it, and name the one with the table.")
+    try:
+        return archive.open(members[0])
+    except RuntimeError as error:  # a password, or a rare method of compression
+        raise InputError(f"Cannot read {name}: {error}. Unpack it first.") from error

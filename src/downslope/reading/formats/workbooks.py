@@ -1,10 +1,9 @@
 """Spreadsheet workbooks: .xlsx, .xlsb, .xls and .ods."""
 
-import io
-import re
 import zipfile
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -12,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from downslope.errors import InputError
 from downslope.findings import Note
 from downslope.reading import limits
+from downslope.reading.formats.sources import Source
 from downslope.reading.layout.grid import Grid
 from downslope.reading.layout.header import TOP_ROWS, find_layout
 from downslope.reading.options import ReadOptions
@@ -19,74 +19,61 @@ from downslope.reading.schema.cells import text_of
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.labels import fold
 
-# Filled cells, which are not self-closing. Columns A to Z cannot pass the limit.
-_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d{1,9}"[^<>/]*>')
-_ROW = re.compile(rb' r="[A-Z]{1,3}(\d{1,9})"[^<>/]*>')
 
-
-def read_workbook(data: bytes, source: str, options: ReadOptions, known: Sequence[Column]) -> Grid:
+def read_workbook(source: Source, options: ReadOptions, known: Sequence[Column]) -> Iterator[Grid]:
+    name, file = source.name, source.seekable()
+    members = zipfile.ZipFile(file).infolist() if zipfile.is_zipfile(file) else []
+    limits.check(name, sum(each.file_size for each in members), limits.WORKBOOK_BYTES, "bytes when unpacked")
+    parts = {each.filename for each in members}
     try:
-        _check_size(data, source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _choose_sheet(book, source, options.sheet)
-        limits.check_shape(source, sheet.height, sheet.width)
-        rows = sheet.to_python()
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+        sheet = _choose_sheet(book, name, options.sheet, merged="mimetype" not in parts)
+    except CalamineError as error:
         raise InputError(
-            f"Cannot read {source} as a workbook: {error}. Save it again as .xlsx or CSV."
+            f"Cannot read {name} as a workbook: {error}. Save it again as .xlsx or CSV."
         ) from error
-    top = [[text_of(cell) for cell in row] for row in rows[:TOP_ROWS]]
+    bottom, right = sheet.end or (0, 0)
+    limits.check(name, (bottom + 1) * (right + 1), limits.WORKBOOK_CELLS, "cells up to a sheet's last one")
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    unsaved: list[tuple[int, int]] = []
+    if "xl/workbook.xml" in parts:
+        from downslope.reading.formats.xlsx import apply_formats
+
+        unsaved = apply_formats(file, sheet.name, rows)
+    elif percent := next((column.name for column in known if column.unit == "%"), None):
+        raise InputError(f"{percent!r} is in %, which cannot be seen in {name}. Save it as .xlsx or CSV.")
+    for (first, place), (last, _) in sheet.merged_cell_ranges if "mimetype" not in parts else ():
+        for row in rows[first + 1 : last + 1] if rows and place < len(rows[0]) else ():
+            row[place] = rows[first][place]
+
+    above, left = sheet.start or (0, 0)
+    top = [[text_of(cell) for cell in row[left:]] for row in rows[above : above + TOP_ROWS]]
     if not any(map(any, top)):
-        raise InputError(f"Sheet {sheet.name!r} of {source} is empty. Choose another with --sheet.")
-    above = sheet.start[0] if sheet.start else 0
+        raise InputError(f"Sheet {sheet.name!r} of {name} is empty. Choose another with --sheet.")
     layout = find_layout(top, options, known)
-    numbers = range(above + layout.start + 1, above + len(rows) + 1)
-    cells = pd.DataFrame(rows[layout.start :], index=numbers, columns=range(sheet.width), dtype=object)
-    others = ", ".join(repr(name) for name in book.sheet_names if name != sheet.name)
+    cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object).iloc[above + layout.start :, left:]
+    others = ", ".join(repr(each) for each in book.sheet_names if each != sheet.name)
     note = f"Read sheet {sheet.name!r}." + (f" --sheet chooses another: {others}." if others else "")
     header = None if layout.header is None else top[layout.header]
-    return Grid(cells, header, (Note(note), *layout.notes(top, above)), lambda: cells.map(_shown))
+    yield Grid(
+        cells.set_axis(range(cells.shape[1]), axis=1),
+        header,
+        (Note(note), *layout.notes(top, above)),
+        unsaved=tuple((row + 1, place - left) for row, place in unsaved),
+    )
 
 
-def _shown(cell: object) -> str:
-    return cell if isinstance(cell, str) else str(text_of(cell))
-
-
-def _check_size(data: bytes, source: str) -> None:
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        limits.check(
-            source, sum(each.file_size for each in members), limits.WORKBOOK_BYTES, "bytes when unpacked"
-        )
-        for member in members:
-            # A sheet is loaded as a full rectangle, so one far cell in a tiny file could take all the memory.
-            if member.filename.endswith(".xml"):
-                span = _cells_spanned(archive.read(member))
-                limits.check(source, span, limits.WORKBOOK_CELLS, "cells between the corners of a sheet")
-
-
-def _cells_spanned(xml: bytes) -> int:
-    letters = max(set(_FAR_COLUMN.findall(xml)), key=lambda name: (len(name), name), default=b"")
-    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
-    return columns and columns * max(map(int, _ROW.findall(xml)))
-
-
-def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None) -> CalamineSheet:
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None, merged: bool) -> CalamineSheet:
+    worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in worksheets]
     if wanted is None:
-        hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
-        sheets = (_load(book, name) for name in names if name not in hidden)
-        table = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), None)
-        return table or _load(book, book.sheet_names[0])
-    choices = {str(number): name for number, name in enumerate(names, 1)} | {
-        fold(name): name for name in names
-    }
-    if fold(str(wanted)) not in choices:
+        choices = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
+    else:
+        choices = [name for name in names if fold(name) == fold(str(wanted))]
+        choices = choices or [name for number, name in enumerate(names, 1) if str(number) == str(wanted)]
+    if not choices:
         raise InputError(f"{source} has no sheet {wanted!r}. Its sheets are {', '.join(map(repr, names))}.")
-    return _load(book, choices[fold(str(wanted))])
-
-
-def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=merged) for name in choices)
+    first = next(sheets)
+    return next((sheet for sheet in chain([first], sheets) if sheet.height > 1 and sheet.width > 1), first)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile, zip_longest
+from statistics import mode
 
 from downslope.findings import Note
 from downslope.reading.options import ReadOptions
@@ -22,9 +23,11 @@ COLUMNS_EXAMINED = 200
 
 Row = list[str]
 
+COMMENT = re.compile(r"\s*(#(?![\d,;|\t]|N/A|\w+[!?]|[\da-fA-F]{6}\b)|//)")
+
 _UNIT = re.compile(
-    r"|[\[(].*[\])]|[-%$€£]|°.*|\w{1,3}/\w{1,3}|[kcmµM]?(g|m|l|L|s|V|A|W|Wh|Pa|Hz|N)[²³]?"
-    r"|h|min|sec|(hour|day|week|month|year|unit)s|count|pcs|ppm|bar|USD|EUR|GBP"
+    r"|[\[(].*[\])]|[-%$€£]|(°|[Dd]eg).*|\w{1,4}/[\w^]{1,3}|[kcmµM]?(g|m|l|L|s|V|A|W|Wh|Pa|Hz|N)[²³]?"
+    r"|h|min|sec|(hour|day|week|month|year|unit)s|count|pcs|ppm|bar|rpm|dB|USD|EUR|GBP"
 )
 
 
@@ -41,7 +44,7 @@ class Layout:
         if self.header is None:
             yield Note("There is no header, so the columns are named column_1, column_2 and so on.")
         elif self.start > self.header + 1:
-            yield Note(f"Left out row {rows_above + self.start}, which continues the header.", True)
+            yield Note(f"The header continues to row {rows_above + self.start}, so that is left out.", True)
 
 
 def is_value(text: str) -> bool:
@@ -69,12 +72,15 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Sequence[Colum
         if not (options.header or _is_header(rows, wide, value_columns, known)):
             return Layout(None, wide[0])
         header = wide[0]
-    below = rows[header + 1] if header + 2 < len(rows) else []
-    if header + 1 in leading:
-        units = _are_units(below) or (len(value_columns) > 1 and _all_words(below, value_columns))
-    else:
-        units = _filled(below) > 1 and all(re.fullmatch(r":?[-=]*:?", cell) for cell in below)
-    return Layout(header, header + 1 + units)
+    levels = {level for column in known for level in column.levels}
+
+    def continues(position: int) -> bool:
+        row = rows[position]
+        if position not in leading or levels.intersection(row):
+            return _filled(row) > 1 and all(re.fullmatch(r":?[-=]*:?", cell) for cell in row)
+        return _are_units(row) or (len(value_columns) > 1 and _all_words(row, value_columns))
+
+    return Layout(header, header + 1 + len(list(takewhile(continues, range(header + 1, len(rows) - 1)))))
 
 
 def _row_of_known_names(rows: Sequence[Row], known: Sequence[Column]) -> int | None:
@@ -105,7 +111,7 @@ def _wide_rows(rows: Sequence[Row]) -> list[int]:
 
 
 def _is_comment(row: Row, rows: Sequence[Row]) -> bool:
-    return row[0].startswith(("# ", "##", "//")) and len(row) != len(rows[-1])
+    return bool(COMMENT.match(row[0])) and (len(row) == 1 or len(row) != len(rows[-1]))
 
 
 def _value_columns(rows: Sequence[Row]) -> list[int]:
@@ -147,17 +153,19 @@ def _after_a_preamble(rows: Sequence[Row], wide: list[int], value_columns: list[
 
 
 def _header_among(rows: Sequence[Row], candidates: list[int], value_columns: list[int]) -> int:
-    """The row with the most names. Titles stand above it, and units below."""
-    width = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
+    """The row with the most names. Titles stand above it, and units and other particulars below."""
+    width = mode(len(row) for row in rows if any(row))
+    units = next((at for at in candidates[1:] if at - 1 in candidates and _are_units(rows[at])), len(rows))
+    stacked = width > 2 and sum(_filled(rows[at]) == width for at in candidates) > 2
 
     def rank(position: int) -> tuple[int, ...]:
         row = rows[position]
         names = {cell for cell in row if cell and not is_value(cell)}
         gaps = sum(not any(above) for above in rows[:position])
-        sure = len(value_columns) > 1 and _all_words(row, value_columns) and not _are_units(row)
+        sure = len(value_columns) > 1 and _all_words(row, value_columns) and not (stacked or _are_units(row))
         return not any(row[width:]), len(names) + (not row[0]), gaps, position if sure else -position
 
-    return max(candidates, key=rank)
+    return max((at for at in candidates if at < units or not all(map(any, rows[units:at]))), key=rank)
 
 
 def _are_units(row: Row) -> bool:

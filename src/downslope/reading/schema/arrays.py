@@ -1,7 +1,6 @@
 """Getting at the columns of pandas frames, other frames and NumPy arrays."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals
@@ -24,7 +23,7 @@ class Columns(NamedTuple):
 
 def open_columns(data: Any) -> Columns:
     if isinstance(data, pd.DataFrame):
-        return Columns(data.columns.tolist(), data.index, partial(column_at, data))
+        return Columns(data.columns.tolist(), data.index, lambda at: _values(data.iloc[:, at]))
     if (frame := _other_frame(data)) is not None:
         names = frame.columns
         return Columns(names, np.arange(len(frame)), lambda at: _from_narwhals(frame.get_column(names[at])))
@@ -71,15 +70,11 @@ def _from_narwhals(series: narwhals.Series) -> np.ndarray:
 
 
 def columns_of(frame: pd.DataFrame) -> list[Values]:
-    return [column_at(frame, position) for position in range(frame.shape[1])]
+    """Each column's array, to be read only."""
+    return [_values(series) for _, series in frame.items()]
 
 
-def column_at(frame: pd.DataFrame, position: int) -> Values:
-    """A column's array, to be read only."""
-    # The public way builds a Series for each column, which costs more than predicting a row.
-    if hasattr(frame, "_get_column_array"):
-        return frame._get_column_array(position)
-    series = frame.iloc[:, position]
+def _values(series: pd.Series) -> Values:
     return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
@@ -91,11 +86,11 @@ def native_values(name: str, values: Values, known: Column | None) -> np.ndarray
     if kind == "M" and wanted in (None, "date"):
         if isinstance(values.dtype, np.dtype):
             return np.asarray(values).astype("datetime64[us]")
-        return pd.to_datetime(values, utc=True).tz_localize(None).to_numpy().astype("datetime64[us]")
+        return pd.DatetimeIndex(pd.to_datetime(values, utc=True)).tz_localize(None).to_numpy("datetime64[us]")
     if wanted not in (None, "number"):
         return None
     if kind == "m":
-        return np.asarray(values) / np.timedelta64(1, "h")
+        return np.asarray(pd.to_timedelta(values) / pd.Timedelta(hours=1), float)
     if values.dtype == object and pd.api.types.infer_dtype(values) in ("floating", "mixed-integer-float"):
         values, kind = np.where(pd.isna(values), np.nan, values).astype(float), "f"
     if kind not in "iuf" and not (kind == "b" and wanted):

@@ -1,12 +1,15 @@
 """A column as its distinct texts, so that each is parsed once however often it occurs."""
 
 import datetime
+import json
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from downslope.reading.schema.arrays import Values
 from downslope.reading.schema.labels import NO_VALUE, StoredNumber
@@ -25,7 +28,8 @@ class Cells:
     @classmethod
     def of(cls, values: Values, marks: Marks) -> "Cells":
         codes, distinct = _factorize(values)
-        texts = [value.strip() if type(value) is str else text_of(value) for value in distinct.tolist()]
+        listed = np.asarray(distinct) if pd.api.types.is_string_dtype(distinct.dtype) else distinct  # quicker
+        texts = [value.strip() if type(value) is str else text_of(value) for value in listed.tolist()]
         if marks:
             texts = ["" if text in marks else text for text in texts]
         codes[codes < 0] = len(texts)
@@ -65,14 +69,14 @@ def _factorize(values: Values) -> tuple[np.ndarray, Values]:
             return codes, values.categories.array
     try:
         return pd.factorize(values)
-    except TypeError:  # lists and the like cannot be hashed
+    except (TypeError, NotImplementedError):  # lists and the like cannot be hashed
         return pd.factorize(np.array([text_of(value) for value in values], dtype=object))
 
 
 def text_of(value: object) -> str:
     """A cell of any type, as a file would spell it."""
     if isinstance(value, str):
-        return str(value).strip()
+        return value if isinstance(value, StoredNumber) else str(value).strip()
     if isinstance(value, bool | np.bool_):
         return str(value)
     if value is None or value is pd.NA or value is pd.NaT:
@@ -80,11 +84,21 @@ def text_of(value: object) -> str:
     if isinstance(value, int | np.integer):
         return StoredNumber(value)
     if isinstance(value, float | np.floating | Decimal):
-        return "" if value != value else StoredNumber(repr(float(value)).removesuffix(".0"))
+        return "" if value != value else StoredNumber(str(value).removesuffix(".0"))
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        clock = f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        return clock.removesuffix(".000000")
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+
+
+def stripped(values: Values) -> pa.Array:
+    """Each cell's `text_of`, for Arrow to search."""
+    if values.dtype == pd.ArrowDtype(pa.string()):
+        return pc.utf8_trim_whitespace(pa.array(values))
+    return pa.array(list(map(text_of, values.tolist())), pa.string())
 
 
 def quoted(text: str) -> str:

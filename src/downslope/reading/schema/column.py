@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from downslope.reading.options import DateOrder, DecimalMark
 from downslope.reading.schema.labels import LevelIndex
@@ -21,7 +21,12 @@ class Column:
     unit: str = field(default="", compare=False)
     decimal: DecimalMark | None = field(default=None, compare=False)
     date_order: DateOrder | None = field(default=None, compare=False)
+    first_year: int = field(default=1969, compare=False)  # of the hundred that a two-digit year can mean
     missing: tuple[str, ...] = field(default=(), compare=False)  # marks that the user declared
+
+    @property
+    def writing(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("unit", "decimal", "date_order")}
 
     @cached_property
     def level_index(self) -> LevelIndex:

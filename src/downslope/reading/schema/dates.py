@@ -1,16 +1,15 @@
 """Dates in any common order. Each is respelled the ISO way, and pandas does the rest."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from downslope.reading.options import DateOrder
 
-ENOUGH_EVIDENCE = 50  # cells
-CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
+LATEST_MIDDLE = 2045  # two-digit years that would centre later than this are a century older
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
@@ -20,7 +19,7 @@ _MONTHS = {
 }
 _TIME = (
     r"(?:(?:t|,?\s+(?:at\s)?|:)(?P<hour>\d\d?)(?P<rest>(?:[:.]\d\d){1,2}(?:[.,]\d+)?)\s*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"
+    r"\s*(?:z|utc|[a-z]{2,3}t|msk)? ?(?P<zone>[-+]\d\d(?::?\d\d)?)?(?: \(.*\))?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 _DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
@@ -30,64 +29,67 @@ _PLAIN = [
     for pattern in (
         r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?|[a-z]{3})(?P=mark)(?P<d>\d\d?)",
         rf"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YEAR}",
-        rf"{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
+        rf"{_NAME}[-/ ]+{_DAY}[-/, ]+{_YEAR}",
+        r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)[日일]",
         r"(?P<y>(?:1[6-9]|2[01])\d\d)[-/](?P<m>\d\d)",
         r"(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)",
         rf"{_NAME}[-/, ]+(?P<y>\d{{4}})",
     )
 ]
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_YEAR_LAST = re.compile(r"(.*?)( +\d\d?:\d\d.*?) (\d{4})( [-+]\d{4})?")  # as `date` and git write it
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def is_date(text: str) -> bool:
     return bool(_respell(text, "dmy") or _respell(text, "mdy"))
 
 
-def order_evidence(texts: Sequence[str], expected: DateOrder | None) -> tuple[DateOrder | None, str | None]:
-    """The order that these cells prove, or else a cell that could be read in more than one."""
-    votes: Counter[DateOrder] = Counter()
-    doubtful = None
-    for match in _in_doubt(texts):
-        first, second = int(match["a"]), int(match["b"])
-        if max(first, second) > 12:
-            votes["ymd" if first > 31 else "dmy" if first > 12 else "mdy"] += 1
-        elif first != second:
-            doubtful = doubtful or match[0]
-        if votes.total() >= ENOUGH_EVIDENCE:
-            break
-    spread = list(_in_doubt(texts[:: len(texts) // 200 + 1]))
-    if spread and all(
-        len(each["y"]) == 2 and int(each["y"]) <= 31 and int(each["b"]) <= 12 for each in spread
-    ):
-        # 24-01-05 can start with its year. Years repeat more than days do.
-        if votes["ymd"]:
-            return "ymd", None
-        if expected == "ymd" or len({each["y"] for each in spread}) > 2 * len({each["a"] for each in spread}):
-            return None, spread[0][0]
-    return (votes.most_common(1)[0][0], None) if votes else (None, doubtful)
+def orders_of(text: str, year_first: bool) -> tuple[DateOrder, ...]:
+    """The orders that the cell could have, if it matters."""
+    if text[:4].isdecimal() or not (match := _IN_DOUBT.fullmatch(text.lower())):
+        return ()
+    rivals = get_args(DateOrder)[: 2 + (len(match["y"]) == 2 and (year_first or int(match["a"]) > 31))]
+    dates = {order: date for order in rivals if (date := _respell(text, order))}
+    return () if len(dates) > len(set(dates.values())) == 1 else tuple(dates)
 
 
-def _in_doubt(texts: Iterable[str]) -> Iterator[re.Match[str]]:
-    return filter(None, (_IN_DOUBT.fullmatch(text.lower()) for text in texts if not text[:4].isdecimal()))
+def may_start_with_year(texts: Sequence[str]) -> bool:
+    """24-01-05 can. Years repeat more than days do."""
+    spread = [
+        match for text in texts[:: len(texts) // 200 + 1] if (match := _IN_DOUBT.fullmatch(text.lower()))
+    ]
+    firsts, lasts = ({int(match[part]) for match in spread} for part in "ay")
+    return max(firsts, default=0) > 31 or len(lasts) > 2 * len(firsts)
 
 
-def parse_dates(texts: Sequence[str], order: DateOrder) -> np.ndarray:
+def first_year_of(texts: Sequence[str], order: DateOrder, name: str) -> int:
+    """The start of the hundred years that hold these two-digit ones closest together, and not far ahead."""
+    spelled = {_respell(text, order, 9000)[:4] for text in texts[:: len(texts) // 500 + 1]}  # 46 is 9046
+    years = np.array(sorted(int(year) % 100 for year in spelled if year >= "9000") or [19])
+    gaps = np.diff(years, prepend=years[-1] - 100)
+    middle = years[gaps.argmax()] + (100 - gaps.max()) // 2
+    latest = LATEST_MIDDLE - 20 * bool(re.search(r"(?i)birth|born|dob", name))
+    return int(latest - (latest - middle) % 100 - 50)
+
+
+def parse_dates(texts: Sequence[str], order: DateOrder, first_year: int) -> np.ndarray:
     """Each text as datetime64[us], or NaT. A time with a zone is moved to UTC."""
-    dates = from_iso([text if ISO_DATE.match(text) else "" for text in texts])
+    dates = _from_iso([text if _ISO_DATE.match(text) else "" for text in texts])
     if others := [position for position in np.flatnonzero(np.isnat(dates)).tolist() if texts[position]]:
-        dates[others] = from_iso([_respell(texts[position], order) for position in others])
+        dates[others] = _from_iso([_respell(texts[position], order, first_year) for position in others])
     return dates
 
 
-def from_iso(texts: Sequence[str] | pd.api.extensions.ExtensionArray) -> np.ndarray:
-    cells = np.asarray(texts, dtype=object)
-    dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True, cache=False)
+def _from_iso(texts: Sequence[str]) -> np.ndarray:
+    dates = pd.to_datetime(np.array(texts, object), format="ISO8601", errors="coerce", utc=True, cache=False)
     return dates.tz_localize(None).to_numpy().astype("datetime64[us]")
 
 
-def _respell(text: str, order: DateOrder) -> str:
+def _respell(text: str, order: DateOrder, first_year: int = 1969) -> str:
     """The date in ISO 8601, or an empty string."""
     text = text.lower()
+    if ":" in text and (match := _YEAR_LAST.fullmatch(text)):
+        text = match.expand(r"\1 \3\2\4")
     if match := _IN_DOUBT.fullmatch(text):
         order = "dmy" if order == "ymd" and len(match["y"]) == 4 else order
         parts = dict(zip(order, match.group("a", "b", "y"), strict=True))
@@ -98,8 +100,8 @@ def _respell(text: str, order: DateOrder) -> str:
     year, month, day = parts["y"], _MONTHS.get(parts["m"], parts["m"]), int(parts.get("d", 1))
     if len(year) == 1 or not (month.isdecimal() and 1 <= int(month) <= 12 and 1 <= day <= 31):
         return ""
-    century = "" if len(year) == 4 else "20" if int(year) < CENTURY_PIVOT else "19"
-    return f"{century}{year}-{int(month):02}-{day:02}{_time(match)}"
+    year = year if len(year) == 4 else first_year + (int(year) - first_year) % 100
+    return f"{year}-{int(month):02}-{day:02}{_time(match)}"
 
 
 def _time(match: re.Match[str]) -> str:

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from downslope.findings import Finding
+from downslope.findings import Finding, Note
+from downslope.reading.options import DateOrder, DecimalMark
 from downslope.reading.schema.arrays import Values
-from downslope.reading.schema.cells import Cells, some_of
+from downslope.reading.schema.cells import Cells, quoted, some_of
 from downslope.reading.schema.column import Column
-from downslope.reading.schema.dates import is_date, parse_dates
-from downslope.reading.schema.labels import BLANK, NO_LABEL, UNSEEN, choose_levels
-from downslope.reading.schema.names import named_like_counter, named_like_id
+from downslope.reading.schema.dates import first_year_of, is_date, parse_dates
+from downslope.reading.schema.labels import BLANK, NO_LABEL, UNSEEN, choose_levels, tidy
+from downslope.reading.schema.names import named_like_id
 from downslope.reading.schema.numbers import (
     LARGEST_EXACT,
     Marks,
@@ -28,6 +31,7 @@ STRAY_SHARE = 0.2  # of a column's filled cells; up to half if they are the same
 FEW_STRAY_TEXTS = 5
 FEW_UNITS = 6  # more than this, and the letters are part of a code
 FEW_NUMBERS = 12  # 0, 1, 2 and a common "3+" are labels, not numbers with strays
+TEXTS_FOR_UNITS = 5000
 UNIQUE_SHARE = 0.9
 ROWS_TO_CALL_UNIQUE = 10
 
@@ -43,6 +47,7 @@ class Typed:
     values: Values
     strays: tuple[str, ...] = ()
     finding: Finding | None = None
+    note: Note | None = None
 
 
 def first_guess(name: str, cells: Cells) -> Column:
@@ -61,13 +66,16 @@ def first_guess(name: str, cells: Cells) -> Column:
     if prevail(dates) and len(dates) >= 0.9 * len(units):  # 10.03.04 is a time too
         return Column(name, "date")
     if prevail(units) and len(set(units.values())) <= FEW_UNITS and not _are_codes(cells.texts):
-        return Column(name, "number", unit=common_unit(units.values()))
+        others = set(filter(None, map(unit_of, cells.texts[:TEXTS_FOR_UNITS]))) if any(units.values()) else ()
+        return Column(name, "number", unit=common_unit([*units.values(), *sorted(others)], cells.texts))
     return Column(name, "category")
 
 
 def read_new(guess: Column, cells: Cells, rows: pd.Index) -> Typed:
     if guess.kind == "category":
         return _read_labels(guess, cells)
+    if guess.kind == "date":
+        guess = replace(guess, first_year=first_year_of(cells.texts, guess.date_order or "dmy", guess.name))
     values = _parse(guess, cells.texts)
     unread = cells.unread(values)
     strays = cells.describe(unread, rows)
@@ -91,43 +99,54 @@ def read_known(column: Column, cells: Cells, rows: pd.Index | np.ndarray) -> Typ
         unseen = _counted(cells, [column.level_index.code(text) == UNSEEN for text in cells.texts])
         levels = tuple(sorted({*column.levels, *choose_levels(unseen)}))
         return _typed_labels(replace(column, levels=levels) if unseen else column, cells)
-    values = _parse(replace(column, unit=_unit_here(column, cells)), cells.texts)
-    return _typed_values(column, cells, values, cells.describe(cells.unread(values), rows))
+    values = _parse(column, cells.texts)
+    unread = odd = cells.unread(values)
+    for other in _other_ways(column, cells.texts, odd) if odd.any() else ():
+        values[unread] = _parse(other, list(compress(cells.texts, unread)))
+        unread = cells.unread(values)
+    typed = _typed_values(column, cells, values, cells.describe(unread, rows))
+    if typed.strays or not odd.any():
+        return typed
+    named = some_of(cells.describe(odd, rows))
+    message = f"Column {column.name!r} has cells that are not written as expected: {named}."
+    advice = "They were read in the only way that fits. Check them."
+    return replace(typed, finding=Finding("stray_cells", message, advice, None, (column.name,), named))
 
 
-def _unit_here(column: Column, cells: Cells) -> str:
-    """The stored unit, unless these cells all leave it out, or add a currency to what had none."""
-    units = set(map(unit_of, cells.sample)) - {None, ""} if column.kind == "number" else set()
-    if len(units) == 1 and not column.unit and is_currency(unit := str(units.pop())):
-        return unit
-    return column.unit if units else ""
+def _other_ways(column: Column, texts: list[str], odd: np.ndarray) -> list[Column]:
+    """For cells that the stored way cannot read: another order or mark, no unit, or a currency for none."""
+    if column.kind == "date":
+        return [replace(column, date_order=order) for order in get_args(DateOrder)]
+    units = {
+        unit for text in compress(texts, odd) if not column.unit and is_currency(unit := unit_of(text) or "")
+    }
+    marks = sorted(get_args(DecimalMark), key=lambda mark: mark != (column.decimal or "."))
+    return [replace(column, unit=unit, decimal=mark) for unit in (column.unit, "", *units) for mark in marks]
 
 
 def _parse(column: Column, texts: list[str]) -> np.ndarray:
     if column.kind == "date":
-        return parse_dates(texts, column.date_order or "dmy")
+        return parse_dates(texts, column.date_order or "dmy", column.first_year)
     return parse_numbers(texts, column.decimal or ".", column.unit)
 
 
-def as_text(cells: Cells) -> pd.api.extensions.ExtensionArray:
-    texts = np.array([None if text in NO_LABEL else text for text in cells.texts], dtype=object)
-    return pd.array(texts[cells.codes], dtype="str")
+def as_text(cells: Cells) -> Values:
+    texts = np.array([None if text in NO_LABEL else str(text) for text in cells.texts], dtype=object)
+    return pd.Series(texts[cells.codes]).array
 
 
 def read_categories(column: Column, cells: Cells) -> Typed:
-    levels = choose_levels(_counted(cells, [True] * len(cells.texts)))
-    return _typed_labels(Column(column.name, "category", levels, missing=column.missing), cells)
-
-
-def counts_rows(name: str, values: np.ndarray) -> bool:
-    """Whether these numbers only name their rows. Without the name, 1, 2, 3 could be weeks."""
-    is_id = named_like_id(name)
-    if not (is_id or named_like_counter(name)) or len(values) < 2:
-        return False
-    ordered = np.sort(values)
-    if not ((ordered % 1 == 0).all() and (ordered[1:] > ordered[:-1]).all()):
-        return False
-    return is_id or bool(ordered[-1] - ordered[0] < 2 * len(values))
+    counts = _counted(cells, [True] * len(cells.texts))
+    column = Column(column.name, "category", choose_levels(counts), missing=column.missing)
+    codes = {
+        tidy(text): column.level_index.code(text) for text in counts if text not in column.level_index.exact
+    }
+    merged = [(text, column.levels[code]) for text, code in codes.items() if code >= 0]
+    pairs = some_of(tuple(f"{quoted(text)} as {quoted(level)}" for text, level in merged if text != level))
+    return replace(
+        _typed_labels(column, cells),
+        note=Note(f"In {column.name!r}, read {pairs}.", False, pairs) if pairs else None,
+    )
 
 
 def _are_codes(texts: list[str]) -> bool:
@@ -167,7 +186,7 @@ def _read_labels(guess: Column, cells: Cells) -> Typed:
 def _typed_labels(column: Column, cells: Cells) -> Typed:
     codes = np.array([column.level_index.code(text) for text in cells.texts], dtype=np.int32)
     codes[codes == BLANK] = -1
-    categories = pd.Index(column.levels, dtype="str")
+    categories = pd.Index(column.levels, dtype=str)
     return Typed(column, pd.Categorical.from_codes(codes[cells.codes], categories, validate=False))
 
 

@@ -18,7 +18,7 @@ NO_VALUE = frozenset(mark.lower() for mark in NO_LABEL) | {
 }
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1+){1,4}")
-_INITIALS_OF_WORDS = set("ynmft")
+_ANSWERS = {"y", "n", "m", "f", "t", "yes", "no", "ok", "true", "false"}
 _RARE_SPELLING = 0.2
 
 
@@ -36,15 +36,25 @@ def fold(text: str) -> str:
 
 
 def choose_levels(counts: Mapping[str, int]) -> tuple[str, ...]:
-    """One spelling for each label, the commonest, from how often each text occurs."""
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    """One spelling for each label, the commonest, from how often each text occurs.
+
+    Spellings that differ in case are one label on evidence: one is rare, or the column is careless of case.
+    """
+    groups: dict[str, Counter[str]] = defaultdict(Counter)
     marks = marks_among(counts)
     for text, count in counts.items():
         if text not in marks:
-            spellings[fold(text)][tidy(text)] += count
-    if any(len(group) > 1 and _case_is_a_code(key, group) for key, group in spellings.items()):
-        return tuple(sorted(spelling for group in spellings.values() for spelling in group))
-    return tuple(sorted(max(sorted(group), key=group.__getitem__) for group in spellings.values()))
+            groups[fold(text)][tidy(text)] += count
+    cases = {key: {spelling.removesuffix(".") for spelling in group} for key, group in groups.items()}
+    varied = {key for key in groups if len(cases[key]) > 1}
+    words = [key for key in varied if len(key) > 2 and not _is_symbol(cases[key])]
+    careless = len(words) > 1 or any(len(cases[key]) > 2 for key in words) or varied & _ANSWERS
+    levels: list[str] = []
+    for key, group in groups.items():
+        common = [spelling for spelling in group if group[spelling] >= max(_RARE_SPELLING * group.total(), 2)]
+        apart = key in varied and (_is_symbol(cases[key]) or (len(common) > 1 and not careless))
+        levels += group if apart else [max(sorted(group), key=group.__getitem__)]
+    return tuple(sorted(levels))
 
 
 def marks_among(texts: Collection[str]) -> frozenset[str]:
@@ -57,11 +67,13 @@ def marks_among(texts: Collection[str]) -> frozenset[str]:
     return marks
 
 
-def _case_is_a_code(key: str, spellings: Counter[str]) -> bool:
-    """AA, Aa and aa are genotypes, and a and A can both be classes. Other words are the same in any case."""
-    if len(key) == 1 and key not in _INITIALS_OF_WORDS:
-        return min(spellings.values()) >= _RARE_SPELLING * spellings.total()
-    return _GENOTYPE.fullmatch(key) is not None
+def _is_symbol(spellings: Collection[str]) -> bool:
+    """In genotypes such as Aa, and short names with a capital inside such as mW, case has a meaning."""
+    return any(
+        _GENOTYPE.fullmatch(each.lower())
+        or (len(each) < 5 and each not in (each.lower(), each.upper(), each.title()))
+        for each in spellings
+    )
 
 
 class LevelIndex:
@@ -71,7 +83,7 @@ class LevelIndex:
         self.exact = {level: code for code, level in enumerate(levels)}
         self._loose: dict[str | float, int] = {}
         for code, level in enumerate(levels):
-            for key in {fold(level), _as_number(level)} - {None}:
+            for key in {level if _is_symbol([level]) else fold(level), _as_number(level)} - {None}:
                 self._loose[key] = UNSEEN if key in self._loose else code  # type: ignore[index]
 
     def code(self, text: str) -> int:

@@ -9,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from downslope.errors import DownslopeWarning, InputError
-from downslope.reading.options import ReadOptions
 from downslope.reading.schema.arrays import Values, native_values, open_columns
 from downslope.reading.schema.cells import Cells, text_of
 from downslope.reading.schema.column import Column
-from downslope.reading.schema.conventions import refuse_in_frame, settle
+from downslope.reading.schema.conventions import Dialect, refuse_in_frame
 from downslope.reading.schema.kinds import read_known
 from downslope.reading.schema.labels import BLANK
 from downslope.reading.schema.names import match_name, no_such_column, unique_names
 from downslope.reading.schema.numbers import Marks
 from downslope.reading.schema.table import stray_finding
 
-FEW_ROWS = 32  # up to here, looking up each cell beats finding the distinct ones first
+FEW_ROWS = 32  # up to here, looking at each cell beats any work on a whole column
 
 _PLAIN = {
     "number": (re.compile(r"-?[0-9]{1,30}(\.[0-9][0-9]?|\.[0-9]{4,})?"), "float64"),
@@ -34,14 +33,15 @@ def to_matrix(data: Any, columns: Sequence[Column]) -> np.ndarray:
     frame = open_columns(data)
     matrix = np.empty((len(frame.rows), len(columns)), order="F")
     written = {}
+    # Taking a Series for each column would cost more than predicting a row.
+    few = data.to_numpy(object) if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS else None
     for place, (column, position) in enumerate(zip(columns, _positions(frame.headers, columns), strict=True)):
-        values = frame.at(position)
+        values = frame.at(position) if few is None else few[:, position]
         if column.kind in ("category", "text"):
             matrix[:, place] = _level_codes(values, column)
             continue
-        native = native_values(column.name, values, column)
-        if native is None and len(values) <= FEW_ROWS:
-            native = _plainly_written(values, column)
+        native = _plainly_written(values, column) if len(values) <= FEW_ROWS else None
+        native = native_values(column.name, frame.at(position), column) if native is None else native
         if native is None:
             written[place] = column, Cells.of(values, Marks(column.missing))
         else:
@@ -53,7 +53,12 @@ def to_matrix(data: Any, columns: Sequence[Column]) -> np.ndarray:
 
 def _plainly_written(values: Values, column: Column) -> np.ndarray | None:
     """Cells that mean the same in every dialect, such as 29.85 and 2024-01-31, which NumPy can convert."""
-    texts = [text_of(cell) for cell in values.tolist()]
+    cells = values.tolist()
+    if column.kind == "number" and all(
+        type(cell) in (int, float, bool) and abs(cell) != np.inf for cell in cells
+    ):
+        return np.array(cells, float)
+    texts = [text_of(cell) for cell in cells]
     pattern, dtype = _PLAIN[column.kind]
     if column.unit or column.missing or not all(map(pattern.fullmatch, texts)):
         return None
@@ -64,7 +69,8 @@ def _plainly_written(values: Values, column: Column) -> np.ndarray | None:
 
 
 def _parse(written: list[tuple[Column, Cells]], rows: pd.Index | np.ndarray) -> list[np.ndarray]:
-    settled, ambiguous = settle({column.name: (column, cells) for column, cells in written}, ReadOptions())
+    texts = {column.name: (column, cells.texts) for column, cells in written}
+    settled, ambiguous = Dialect().settle(texts, known=texts)
     refuse_in_frame(ambiguous.values())
     typed = [read_known(settled[column.name], cells, rows) for column, cells in written]
     for each in typed:
@@ -73,6 +79,8 @@ def _parse(written: list[tuple[Column, Cells]], rows: pd.Index | np.ndarray) -> 
             if len(each.strays) >= pd.notna(each.values).sum():
                 raise InputError(f"{message} Correct those cells, or make them NaN.")
             warnings.warn(f"{message} Those are read as blank.", DownslopeWarning, stacklevel=2)
+        elif each.finding:
+            warnings.warn(str(each.finding), DownslopeWarning, stacklevel=2)
     return [_as_floats(np.asarray(each.values), each.column) for each in typed]
 
 
@@ -101,8 +109,7 @@ def _as_floats(values: np.ndarray, column: Column) -> np.ndarray:
 
 def _level_codes(values: Values, column: Column) -> np.ndarray | list[float]:
     if len(values) <= FEW_ROWS and not column.missing:
-        cells = [values[0]] if len(values) == 1 else values.tolist()
-        return [_level_code(text_of(cell), column) for cell in cells]
+        return [_level_code(text_of(cell), column) for cell in values.tolist()]
     distinct = Cells.of(values, Marks(column.missing))
     return np.array([_level_code(text, column) for text in distinct.texts])[distinct.codes]
 

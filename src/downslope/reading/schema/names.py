@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+import numpy as np
+
 from downslope.errors import InputError
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.labels import fold, tidy
@@ -74,8 +76,15 @@ def named_like_id(name: str) -> bool:
     return _ID.fullmatch(name) is not None
 
 
-def named_like_counter(name: str) -> bool:
-    return _COUNTER.fullmatch(name) is not None
+def counts_rows(name: str, values: np.ndarray) -> bool:
+    """Whether these numbers only name their rows. Without the name, 1, 2, 3 could be weeks."""
+    is_id = named_like_id(name)
+    if not (is_id or _COUNTER.fullmatch(name)) or len(values) < 2:
+        return False
+    ordered = np.sort(values)
+    if not ((ordered % 1 == 0).all() and (ordered[1:] > ordered[:-1]).all()):
+        return False
+    return is_id or bool(ordered[-1] - ordered[0] < 2 * len(values))
 
 
 def _listed(names: Sequence[str]) -> str:

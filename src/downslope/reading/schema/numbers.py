@@ -4,14 +4,16 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from downslope.reading.options import DecimalMark
 from downslope.reading.schema.labels import StoredNumber
 
-CLOCK = "h:mm"  # the unit of times of day and durations, which are read as hours
+CLOCKS = ("h:mm", "m:ss")  # the units of times and durations, which are read as hours; they differ on 59:30
+SCALED = "(k, M, G)"  # ends the unit of a column whose cells have several prefixes, and are multiplied out
 LARGEST_EXACT = 2**53  # floats hold every whole number below this
 
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
@@ -29,9 +31,10 @@ _DIGITS = {
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?"),
 }
 _CLOCK = re.compile(
-    r"(-)?(\d{1,4})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?|\.([0-5]\d)\.([0-5]\d))\s*(?:([ap])\.?m\.?)?",
+    r"(-)?(\d{1,4}(?::[0-5]\d){1,2}(?:[.,]\d+)?|\d{1,4}\.[0-5]\d\.[0-5]\d)\s*(?:([ap])\.?m\.?)?",
     re.IGNORECASE,
 )
+_PREFIXED = re.compile(rf"({_CURRENCY})?(?:([kKMGTP])(i)?|((?<=\W)(?:B|bn)))?(B|b)?")
 _MULTIPLIER = re.compile(r"(?i:k|mn|bn|mio\.?|million|billion|thousand|lakh|crore)|[MB%‰]")
 _ORDINALS = {"st", "nd", "rd", "th"}
 
@@ -63,50 +66,74 @@ def take_apart(text: str) -> Written | None:
     return Written("-" if negative else "", re.sub(r"[\s'’]", "", digits), exponent, currency + unit)
 
 
-def hours_of(text: str) -> float:
+def hours_of(text: str, unit: str = "h:mm") -> float:
     if not (match := _CLOCK.fullmatch(text)):
         return math.nan
-    hour = int(match[2]) % 12 + 12 * (match[7] in "pP") if match[7] else int(match[2])
-    seconds = float((match[4] or match[6] or "0").replace(",", "."))
-    return (hour + int(match[3] or match[5]) / 60 + seconds / 3600) * (-1 if match[1] else 1)
+    sign, clock, half = match.groups("")
+    parts = [float(part) for part in clock.replace(",", ".").split(":" if ":" in clock else ".")]
+    if len(parts) == 2 and not half and (unit == "m:ss" or not clock[-3:].startswith(":")):
+        parts.insert(0, 0)
+    parts[0] = parts[0] % 12 + 12 * (half in "pP") if half else parts[0]
+    return sum(part / 60**place for place, part in enumerate(parts)) * (-1 if sign else 1)
 
 
 def unit_of(text: str) -> str | None:
     """The cell's unit: empty for a bare number, and None if it holds no number."""
     if (written := take_apart(text)) and any(digits.fullmatch(written.digits) for digits in _DIGITS.values()):
         return written.unit
-    return None if math.isnan(hours_of(text)) else CLOCK
+    return CLOCKS[0] if _CLOCK.fullmatch(text) else None
 
 
-def common_unit(units: Iterable[str]) -> str:
-    """The unit of most cells. A currency on a few, beside bare numbers, is the currency of all."""
-    ranked = [unit for unit, _ in Counter(units).most_common(2)]
+def common_unit(units: Iterable[str], texts: Sequence[str]) -> str:
+    """From the units of a sample of the texts. A currency on a few, beside bare numbers, is that of all."""
+    counts = Counter(units)
+    ranked = [unit for unit, _ in counts.most_common(2)]
+    if ranked[0] in CLOCKS:
+        return _clock_unit(texts)
+    base, factor = _scale(ranked[0])
+    if any(_scale(unit)[0] == base and _scale(unit)[1] != factor for unit in counts if unit or factor > 1):
+        return f"{base} {SCALED}".strip()
     return ranked[-1] if ranked[0] == "" and is_currency(ranked[-1]) else ranked[0]
+
+
+def _clock_unit(texts: Sequence[str]) -> str:
+    """59:30 has minutes first beside 1:23.4, or beside 1:05:00, where a timer has just passed the hour."""
+    if any(re.fullmatch(r"\d+:\d\d[.,]\d+", text) for text in texts):
+        return "m:ss"
+    two, three = (
+        [hours_of(text) for text in texts if re.fullmatch(rf"\d+(:\d\d){{{n}}}([.,]\d+)?", text)]
+        for n in (1, 2)
+    )
+    return (
+        "m:ss"
+        if two and three and min(three) < 2 and max(three) < np.median(two) <= max(two) < 60
+        else "h:mm"
+    )
+
+
+@lru_cache
+def _scale(unit: str) -> tuple[str, float]:
+    """A size or an amount without its prefix, and the prefix's worth: GB is 1e9 of B."""
+    if not (match := _PREFIXED.fullmatch(unit)):
+        return unit, 1
+    currency, prefix, binary, billion, bytes_ = match.groups("")
+    power = "KMGTP".index(prefix.upper()) + 1 if prefix else 3 * bool(billion)
+    return currency + bytes_, (1024 if binary else 1000) ** power
 
 
 def is_currency(unit: str) -> bool:
     return re.fullmatch(_CURRENCY, unit) is not None
 
 
-def decimal_evidence(texts: Iterable[str], enough: int = 50) -> tuple[DecimalMark | None, str | None]:
-    """The mark that these cells prove, or else a cell that could be read with either."""
-    votes: Counter[DecimalMark] = Counter()
-    doubtful = None
-    for text in texts:
-        if ("," not in text and "." not in text) or isinstance(text, StoredNumber):
-            continue
-        if not (written := take_apart(text)):
-            continue
-        with_point, with_comma = written.value("."), written.value(",")
-        if math.isnan(with_point) != math.isnan(with_comma):
-            votes["," if math.isnan(with_point) else "."] += 1
-        elif written.unit in ("$", "£", "¥") and text.lstrip("(-")[0] == written.unit and "," in text:
-            votes["."] += 1
-        elif not math.isnan(with_point) and with_point != with_comma:
-            doubtful = doubtful or text
-        if votes.total() >= enough:
-            break
-    return (votes.most_common(1)[0][0], None) if votes else (None, doubtful)
+def marks_of(text: str) -> tuple[DecimalMark, ...]:
+    """The decimal marks that the cell could have, if it matters."""
+    if ("," not in text and "." not in text) or isinstance(text, StoredNumber):
+        return ()
+    if not (written := take_apart(text)) or written.digits.isdecimal():
+        return ()
+    marks = tuple(mark for mark in get_args(DecimalMark) if _DIGITS[mark].fullmatch(written.digits))
+    dollars = written.unit in ("$", "£", "¥") and text.lstrip("(-")[0] == written.unit and "," in text
+    return (".",) if dollars and len(marks) > 1 else marks
 
 
 def parse_numbers(texts: Sequence[str], decimal: DecimalMark, unit: str) -> np.ndarray:
@@ -118,19 +145,22 @@ def parse_numbers(texts: Sequence[str], decimal: DecimalMark, unit: str) -> np.n
 
 
 def _parse(text: str, decimal: DecimalMark, unit: str, bare_allowed: bool) -> float:
-    if isinstance(text, StoredNumber) or text == "0":
+    if isinstance(text, StoredNumber) and text[-1] == "%":  # a sheet holds 0.318, and shows 31.8%
+        return float(text[:-1] + "e-2" * (unit != "%"))
+    if (isinstance(text, StoredNumber) and bare_allowed) or text == "0":
         return float(text)
-    if unit == CLOCK:
-        return hours_of(text)
+    if unit in CLOCKS:
+        return hours_of(text, unit)
     if bare_allowed and "_" not in text and (decimal == "." or "." not in text):
         try:
             return float(text if decimal == "." else text.replace(",", "."))
         except ValueError:
             pass
-    written = take_apart(text)
-    if written and (written.unit.rstrip(".") == unit.rstrip(".") or (bare_allowed and not written.unit)):
-        return written.value(decimal)
-    return math.nan
+    if not (written := take_apart(text)):
+        return math.nan
+    here, factor = _scale(written.unit) if unit.endswith(SCALED) else (written.unit, 1)
+    fits = here.rstrip(".") == unit.removesuffix(SCALED).rstrip(". ") or (bare_allowed and not here)
+    return written.value(decimal) * factor if fits else math.nan
 
 
 class Marks:

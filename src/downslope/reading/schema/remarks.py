@@ -8,7 +8,7 @@ import pandas as pd
 
 from downslope.findings import Finding, Note
 from downslope.reading.schema.column import Column
-from downslope.reading.schema.numbers import CLOCK
+from downslope.reading.schema.numbers import CLOCKS, SCALED
 
 NAMES_SHOWN = 5
 
@@ -20,8 +20,12 @@ def column_notes(columns: tuple[Column, ...]) -> Iterator[Note]:
     if any(column.decimal == "," for column in columns):
         yield Note("The decimal mark is a comma.")
     for column in columns:
-        if column.unit == CLOCK:
-            yield Note(f"Times in {column.name!r} were read as hours.")
+        if column.unit in CLOCKS:
+            yield Note(f"Times in {column.name!r} were read as hours, taking 12:30 as {column.unit}.")
+        elif column.unit.endswith(SCALED):
+            yield Note(
+                f"Numbers in {column.name!r} were multiplied out: k is 1,000, M is 1,000 k, and so on."
+            )
         elif column.unit:
             yield Note(f"Numbers in {column.name!r} are in {column.unit!r}.")
         elif column.date_order:

@@ -22,7 +22,7 @@ class Table:
     source: str = ""  # the file's name, without its folders
     strays: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # cells left blank, by column
     ambiguous: Mapping[str, Finding] = field(default_factory=dict)  # columns left as text, and why
-    reread: Callable[[], pd.DataFrame] | None = field(default=None, repr=False)
+    raw: pd.DataFrame | None = field(default=None, repr=False)  # indexed by the source's row numbers
     retype: Callable[[np.ndarray], "Table"] | None = field(default=None, repr=False)
 
     def column(self, name: str) -> Column:
@@ -42,18 +42,13 @@ class Table:
         if rows.all() or self.retype is None:
             return self
         table = self.retype(rows)
-        about_the_file = (each for each in self.findings if each.kind == "short_rows")
-        return replace(
-            table,
-            notes=self.notes,
-            findings=(*about_the_file, *table.findings),
-            source=self.source,
-            reread=lambda: self.as_written()[rows].reset_index(drop=True),
-        )
+        about_the_file = (each for each in self.findings if each.kind in ("short_rows", "unsaved_formulas"))
+        findings = (*about_the_file, *table.findings)
+        return replace(table, notes=self.notes, findings=findings, source=self.source)
 
     def as_written(self) -> pd.DataFrame:
         """The frame's rows and columns, with each cell as the source had it."""
-        return self.reread() if self.reread else self.frame.copy(deep=False)
+        return (self.frame if self.raw is None else self.raw).reset_index(drop=True)
 
 
 def stray_finding(column: Column, cells: tuple[str, ...]) -> Finding:

@@ -1,0 +1,116 @@
+"""A row's numbers depend neither on the other rows of its file nor on the file's format."""
+
+import datetime as dt
+import random
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from downslope.errors import InputError
+from downslope.reading import ReadOptions, load_table, to_matrix
+from downslope.reading.loading import stream_table
+
+LEVELS = ["Average", "End of terrace", "Total", "mW", "MW", "007", "Zürich"]
+NAMES = ["kind", "day", "amount", "share", "count"]
+
+
+def random_rows(rng, count):
+    return [
+        (
+            rng.choice(LEVELS),
+            dt.datetime(rng.randint(1950, 2005), rng.randint(1, 12), rng.randint(1, 28)),
+            round(rng.uniform(1, 30), rng.choice([1, 3])),
+            rng.randint(1, 999) / 10,
+            rng.choice([None, *range(9)]),
+        )
+        for _ in range(count)
+    ]
+
+
+def spelled(rows, day, mark):
+    def number(value):
+        return str(value).replace(".", mark)
+
+    cells = [
+        (a, b.strftime(day), number(c), f"{number(d)}%", "" if e is None else str(e))
+        for a, b, c, d, e in rows
+    ]
+    return pd.DataFrame(cells, columns=NAMES)
+
+
+def save_as(path, rows, day, mark):
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        book.active.append(NAMES)
+        for kind, date, amount, share, count in rows:
+            book.active.append([kind, date, amount, round(share / 100, 3), count])
+            book.active.cell(book.active.max_row, 4).number_format = "0.0%"
+        book.save(path)
+    elif path.suffix == ".parquet":
+        pd.DataFrame(rows, columns=NAMES).astype({"count": "Int64"}).to_parquet(path)
+    elif path.suffix == ".jsonl":
+        pd.DataFrame(rows, columns=NAMES).to_json(path, orient="records", lines=True, date_format="iso")
+    else:
+        spelled(rows, day, mark).to_csv(path, sep=";" if mark == "," else ",", index=False)
+    return path
+
+
+@pytest.mark.usefixtures("short_head")
+@pytest.mark.parametrize("seed", range(12))
+def test_a_row_reads_the_same_in_any_company_and_any_format(seed, tmp_path):
+    rng = random.Random(seed)
+    style = rng.choice(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y"]), rng.choice(".,")
+    columns = load_table(save_as(tmp_path / "train.csv", random_rows(rng, 120), *style)).columns
+    for suffix in (".csv", ".csv.gz", ".xlsx", ".parquet", ".jsonl"):
+        rows = sorted(random_rows(rng, rng.choice([1, 2, 5, 130])), key=lambda row: row[0])
+        expected = [
+            [sorted(LEVELS).index(kind), (day - dt.datetime(1970, 1, 1)).total_seconds(), *numbers]
+            for kind, day, *numbers in rows
+        ]
+        tables = stream_table(save_as(tmp_path / f"new{suffix}", rows, *style), ReadOptions(), columns)
+        read = np.concatenate([to_matrix(table.frame, columns) for table in tables])
+        assert_allclose(read, np.array(expected, float), rtol=1e-12, err_msg=suffix)
+
+
+@pytest.mark.parametrize(
+    ("training", "doubtful", "slip", "value"),
+    [
+        ("25/12/2023", "06/02/2023", "04/25/2023", pd.Timestamp(2023, 2, 6)),
+        ("1,234.5", "1,234", "2,5", 1234),
+        ("2,5", "1.234", "2.5", 1234),
+    ],
+)
+def test_another_row_can_stop_the_reading_but_not_change_it(column, training, doubtful, slip, value):
+    known = column(training)[0].columns
+    assert column(doubtful, known=known)[1] == [value]
+    with pytest.raises(InputError, match=r"'v' is ambiguous.*--d"):
+        column(doubtful, slip, known=known)
+    table, values = column(doubtful, training, slip, known=known)
+    assert values == [value, column(training)[1][0], column(slip, known=known)[1][0]]
+    assert f"{slip!r} in row 4" in table.findings[0].message
+
+
+def test_a_model_that_knows_no_date_order_needs_more_than_a_slip(column):
+    known = column("2024-01-31")[0].columns
+    with pytest.raises(InputError, match="--date-order"):
+        column("06/02/2023", "04/25/2023", known=known)
+    dates = column("06/02/2023", "13/02/2023", "14/02/2023", "15/02/2023", known=known)[1]
+    assert dates[0] == pd.Timestamp(2023, 2, 6)
+
+
+@pytest.mark.usefixtures("short_head")
+def test_evidence_carries_from_batch_to_batch(load, save):
+    known = load("day,n\n25/12/2023,1\n").columns
+    with pytest.raises(InputError, match="ambiguous"):
+        list(
+            stream_table(
+                save("day,n\n" + "04/25/2023,1\n" * 400 + "06/02/2023,1\n" * 400), ReadOptions(), known
+            )
+        )
+    tables = list(
+        stream_table(save("day,n\n" + "06/02/2023,2\n" * 400 + "Total,800\n"), ReadOptions(), known)
+    )
+    assert (len(tables) > 2, sum(len(table.frame) for table in tables)) == (True, 400)
