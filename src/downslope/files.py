@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,6 +10,10 @@ from tempfile import TemporaryFile
 from downslope.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+UNFINISHED: set[Path] = set()  # scratch files, for a process that must leave without unwinding
+# Files, and folders of files, that may not simply be replaced: what to do first, given the old and the new.
+PROTECTED: dict[Path, Callable[[Path, Path], None]] = {}
 
 
 @contextmanager
@@ -20,18 +24,22 @@ def replacing(path: PathLike) -> Iterator[Path]:
         return
     target = Path(path).resolve()
     scratch = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    UNFINISHED.add(scratch)
     try:
         # A private file must stay private when it is replaced.
         scratch.touch(mode=target.stat().st_mode & 0o777 | 0o600 if target.exists() else 0o666)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        if protect := PROTECTED.get(target) or PROTECTED.get(target.parent):
+            protect(target, scratch)
         scratch.replace(target)
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:
         if scratch.exists():
             scratch.unlink()
+        UNFINISHED.discard(scratch)
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None] = ()) -> None:

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from downslope.cli.default_names import by_default
 from downslope.cli.output import print_findings, print_paragraph, tell
 from downslope.cli.process import prepare_to_train
 from downslope.demos import run_demo
 
 
-def demo(name: str = "table", /, *, out: Path = Path("downslope-demo")) -> None:
+def demo(name: str = "table", /, *, out: Path | None = None) -> None:
     """Run a worked example on built-in data, and write a page that explains it.
 
     Parameters
@@ -23,11 +24,11 @@ def demo(name: str = "table", /, *, out: Path = Path("downslope-demo")) -> None:
         - `hidden-size`: choosing the number of neurons by 10-fold cross-validation
         - `audio-alphabet`: why sound needs a better alphabet than one letter for each sample value
     out
-        The folder to write into.
+        The folder to write into. By default, downslope-demo.
     """
     prepare_to_train()
     tell(f"Running the demo {name!r}. `downslope demo --help` lists them all.")
-    page, path = run_demo(name, out)
+    page, path = run_demo(name, out or by_default(Path("downslope-demo")))
     for paragraph in (page.title, *page.verdict):
         print_paragraph(paragraph)
         print()

@@ -1,14 +1,16 @@
 """`downslope generate`: write new text or audio from a learned model."""
 
 import sys
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from downslope.cli.default_names import by_default
 from downslope.cli.output import tell
 from downslope.cli.process import prepare_to_train
+from downslope.decoding import printable
 from downslope.errors import InputError
 from downslope.files import check_outputs
 
@@ -56,10 +58,11 @@ def generate(
     learned = SequenceModel(storage.load(model, KIND, FittedSequence))
     options: dict[str, Any] = {"seconds": seconds, "prime": prime, "temperature": temperature, "seed": seed}
     if out is None and learned.sample_rate is None:
-        sys.stdout.writelines(learned.stream(length, **options))
-        print()
+        for text in chain(learned.stream(length, **options), "\n"):
+            sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+            sys.stdout.buffer.flush()
         return
-    out = out or _unused_name(model.stem)
+    out = out or by_default(_unused_name(model.stem))
     check_outputs([out], [model])
     learned.write(out, length, **options)
     tell(f"Wrote {out}")

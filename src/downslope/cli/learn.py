@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from downslope.cli.default_names import by_default
 from downslope.cli.options import Json, NoReport, Training
 from downslope.cli.output import (
     INTERRUPTED,
@@ -89,9 +90,9 @@ def learn(
     from downslope.sequences.corpus import as_paths, list_files
 
     files = list_files(as_paths(paths))
-    out = out or _default_model(paths[0], resume)
+    out = out or by_default(_default_model(paths[0], resume))
     check_outputs([out], [*files, resume])
-    report = None if no_report else report or out.with_suffix(".html")
+    report = None if no_report else report or by_default(out.with_suffix(".html"))
     check_outputs([out, report], [*files, resume])
     options = vars(training) | vars(network) | vars(reading)
     with progress_display() as show:

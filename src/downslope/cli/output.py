@@ -1,20 +1,44 @@
 """Results go to standard output; progress and warnings go to standard error."""
 
 import dataclasses
+import io
 import json
 import math
 import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
+from downslope.decoding import printable
 from downslope.findings import Finding
 
 INTERRUPTED = 130
 WIDTH = 100
 SECONDS_BETWEEN_LINES = 5.0
+
+
+class Messages(io.TextIOBase):
+    """A standard stream as commands see it. It passes no control codes, and outlives its reader."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    @property
+    def buffer(self) -> Any:
+        """For data, which is UTF-8 in any locale, and stops the command once nobody reads it."""
+        return self.stream.buffer
+
+    def isatty(self) -> bool:
+        return self.stream.isatty()
+
+    def write(self, text: str) -> int:
+        encoding = self.stream.encoding or "utf-8"
+        with suppress(BrokenPipeError):
+            self.stream.write(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+            self.stream.flush()
+        return len(text)
 
 
 def tell(message: str) -> None:
@@ -61,15 +85,18 @@ def progress_display() -> Iterator[Callable[[float, str], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+    terminal = getattr(sys.stderr, "stream", sys.stderr)  # the bar has control codes of its own
     columns = (
         BarColumn(),
         TaskProgressColumn(),
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with Progress(
+        *columns, console=Console(file=terminal), transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
         task = bar.add_task("starting", total=1.0)
-        yield lambda fraction, status: bar.update(task, completed=fraction, description=status)
+        yield lambda fraction, status: bar.update(task, completed=fraction, description=printable(status))
 
 
 class _PlainProgress:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from downslope.cli.default_names import by_default
 from downslope.files import check_outputs
 
 
@@ -19,7 +20,7 @@ def report(model: Path, /, *, out: Path | None = None) -> None:
     from downslope.report import write_report
 
     record = load_record(model)
-    page = out or model.with_suffix(".html")
+    page = out or by_default(model.with_suffix(".html"))
     check_outputs([page], [model])
     write_report(record, page)
     print(f"Report: {page}")

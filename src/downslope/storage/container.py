@@ -60,12 +60,22 @@ def unpack(header: dict[str, Any], rest: BinaryIO) -> tuple[int, Any, Tensors]:
     metadata, listing = header.pop("__metadata__"), json.dumps(header).encode()
     try:
         tensors = safetensors.numpy.load(len(listing).to_bytes(8, "little") + listing + rest.read())
-    except safetensors.SafetensorError as error:
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:  # the last two for an unknown dtype
         raise Damage("it is cut short, or its tensors are not as listed") from error
     inline = metadata.get("record", "")  # where format 1 has its document
     if _digest(inline, tensors) != metadata["sha256"]:
         raise Damage("its checksum does not match")
     return int(metadata["version"]), json.loads(inline or tensors[DOCUMENT].tobytes()), tensors
+
+
+def timeless(path: PathLike) -> bytes:
+    """A digest of all that a model file holds, apart from how long its training took."""
+    with opened(path) as file:
+        _, document, tensors = unpack(read_header(file, path), file)
+    untimed = json.loads(json.dumps(document), object_hook=lambda fields: fields | {"seconds": 0})
+    return _digest(
+        json.dumps(untimed), {name: each for name, each in tensors.items() if name != DOCUMENT}
+    ).encode()
 
 
 def damaged(name: PathLike, reason: str) -> InputError:
