@@ -13,8 +13,9 @@ import pytest
 
 import downslope
 from downslope import InputError
+from downslope.cores import single_threaded_blas
 from downslope.descent import programs
-from downslope.search import workers
+from downslope.search import runner, workers
 from downslope.tabular import trainer
 
 ENDLESS = 10**8  # steps that no test could wait for
@@ -192,3 +193,44 @@ def test_programs_are_shared_and_the_oldest_are_let_go(monkeypatch):
     for size in (3, 4):
         programs.compiled(jax.numpy.sum, (), np.zeros(size, "f4"))
     assert programs.compiled(jax.numpy.sum, (), np.ones(1, "f4")) is not first
+
+
+def test_a_time_limit_holds_when_every_worker_has_vanished(regressor, curved, monkeypatch):
+    from distributed import LocalCluster
+
+    X, y = curved()
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        run = runner.Runner.run
+        monkeypatch.setattr(
+            runner.Runner, "run", lambda *given, **named: (cluster.scale(0), run(*given, **named))
+        )
+        monkeypatch.setattr(runner, "PATIENCE_SECONDS", 1e9)
+        model = regressor(scheduler=cluster.scheduler_address, steps=ENDLESS, time_limit=1.0).fit(X, y)
+    assert model.findings_[0].kind == "time_limit"
+    assert np.isfinite(model.predict(X)).all()
+
+
+def test_blas_threads_come_back_after_fits_that_overlap():
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"]}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), single_threaded_blas(), single_threaded_blas()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() <= {1}
+        second.__exit__(None, None, None)
+        assert threads() == before
+
+
+@pytest.mark.parametrize("accelerator", [False, True])
+def test_an_accelerator_multiplies_in_full_precision(monkeypatch, accelerator):
+    def square(matrix):
+        seen.append(jax.default_matmul_precision.value)
+        return matrix @ matrix
+
+    seen = []
+    monkeypatch.setattr(programs, "has_accelerator", lambda: accelerator)
+    programs.compiled(square, (), np.eye(2, dtype="f4"))
+    assert seen == ["float32" if accelerator else None]

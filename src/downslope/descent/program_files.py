@@ -41,8 +41,7 @@ def stored(key: object, compile_it: Callable[[], Any]) -> Any:
 
 
 def _path(key: object) -> Path:
-    config = jax.config.values
-    settings = config["jax_default_matmul_precision"], config["jax_default_device"], os.getenv("XLA_FLAGS")
+    settings = jax.config.values["jax_default_device"], os.getenv("XLA_FLAGS")
     name = hashlib.sha256(pickle.dumps(key) + repr((settings, _installation())).encode()).hexdigest()[:32]
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "downslope", f"{name}.program")
 

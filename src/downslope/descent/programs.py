@@ -15,6 +15,9 @@ from downslope.descent.program_files import stored
 # About 570 live executables exhaust Linux's default number of memory maps and crash the process.
 MOST_PROGRAMS = 96
 
+# Or JAX would take three quarters of a GPU's memory as it starts.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
 _lookup = threading.Lock()
 _owner: list[int] = []  # the process that first compiled here
 
@@ -34,10 +37,13 @@ def compiled(
     refuse_forked_child()
     leaves, structure = jax.tree.flatten(arrays)
     shapes: Any = tuple((np.shape(leaf), getattr(leaf, "dtype", type(leaf))) for leaf in leaves)
-    key = function, static, brief, structure, shapes, jax.config.read("jax_enable_x64")
+    # A GPU's default products keep 10 bits, but NumPy validates and predicts with all 23.
+    precision = jax.default_matmul_precision.value or ("float32" if has_accelerator() else None)
+    key = function, static, brief, structure, shapes, jax.config.read("jax_enable_x64"), precision
 
     def compile_it() -> Any:
-        lowered = jax.jit(partial(function, *static)).lower(*arrays)
+        with jax.default_matmul_precision(precision):
+            lowered = jax.jit(partial(function, *static)).lower(*arrays)
         with suppress(jax.errors.JaxRuntimeError):  # in a version of XLA that lacks the option
             return lowered.compile({"xla_cpu_use_fusion_emitters": False} if brief else None)
         return lowered.compile()
@@ -48,6 +54,10 @@ def compiled(
         if slot.program is None:
             slot.program = stored(key, compile_it) if store else compile_it()
         return slot.program
+
+
+def has_accelerator() -> bool:
+    return jax.default_backend() != "cpu"
 
 
 def refuse_forked_child() -> None:

@@ -17,6 +17,7 @@ from downslope.search.workers import Workers, cluster_workers, local_workers
 Progress = Callable[[float, str], None]  # the fraction done, and a status
 
 POLL_SECONDS = 0.1
+PATIENCE_SECONDS = 30  # past its deadline, for a cluster's worker that is listed but says nothing
 
 
 @dataclass
@@ -54,9 +55,29 @@ class Runner:
             if self.stop.is_set() and not self.workers.hear_stop:
                 self.skipped += sum(map(len, [*waiting, *running.values()]))
                 return
+            if running and self._overdue(max(deadline(job) for pack in running.values() for job in pack)):
+                self._abandon(running, essential)
             if self.progress:
                 share = min((len(self.trials) + self.skipped) / self.planned, 1)
                 self.progress(share, f"{status}: {len(self.trials)} of {self.planned} fits")
+
+    def _overdue(self, deadline: float) -> bool:
+        late = time.monotonic() - deadline
+        return (
+            not self.workers.hear_stop
+            and late > 0
+            and (late > PATIENCE_SECONDS or not self.workers.present())
+        )
+
+    def _abandon(self, running: dict[Future[list[Trial]], list[Job]], essential: Collection[Job]) -> None:
+        """Give up on a cluster's packs. Those that a model cannot do without get their shortest run here."""
+        for future, pack in running.items():
+            future.cancel()
+            if any(job in essential for job in pack):
+                self.trials.update(zip(pack, self.trainer.train(pack, 0.0, self.stop), strict=True))
+            else:
+                self.skipped += len(pack)
+        running.clear()
 
     def _resume(self, pack: Sequence[Job]) -> bool:
         if self.checkpoints and (trials := self.checkpoints.load(pack)):

@@ -7,9 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import jax
-
 from downslope.cores import cores, single_threaded_blas
+from downslope.descent.programs import has_accelerator
 from downslope.errors import InputError
 from downslope.search.trials import Job, Trainer, Trial
 
@@ -22,6 +21,7 @@ class Workers:
     slots: int  # packs that run at once
     accelerator: bool
     hear_stop: bool  # whether running packs end when the stop event is set
+    present: Callable[[], bool] = lambda: True  # whether any worker is left
 
 
 @contextmanager
@@ -70,16 +70,13 @@ def cluster_workers(trainer: Trainer, address: str) -> Iterator[Workers]:
         try:
             yield Workers(
                 lambda pack, seconds: executor.submit(_train_remotely, shared, _Opaque(pack), seconds),
-                slots=sum(client.nthreads().values()),
-                accelerator=client.submit(has_accelerator, pure=False).result(),
+                slots=max(sum(client.nthreads().values()), 1),
+                accelerator=any(client.run(has_accelerator, on_error="ignore").values()),
                 hear_stop=False,
+                present=lambda: client.status == "running" and bool(client.nthreads()),
             )
         finally:
             executor.shutdown(wait=False)
-
-
-def has_accelerator() -> bool:
-    return jax.default_backend() != "cpu"
 
 
 class _Opaque:
