@@ -143,3 +143,14 @@ def test_counting_finds_the_entropy_of_a_markov_chain():
     chain = (np.cumsum(moves) % 5).astype(np.uint8)
     loss = counting_loss(chain[:40_000], chain[40_000:-1], chain[40_001:], 5)
     assert loss == pytest.approx(-np.dot(chances, np.log(chances)), abs=0.02)
+
+
+@pytest.mark.parametrize(("parts", "keep_tag"), [(1, False), (2, True)])
+def test_an_mp3_is_read_to_its_end(tmp_path, parts, keep_tag):
+    loud_then_plain = np.r_[np.random.default_rng(0).normal(0, 0.2, 44100), np.tile(sine(44100), 3)]
+    soundfile.write(
+        tmp_path / "a.mp3", loud_then_plain, 44100, bitrate_mode="VARIABLE", compression_level=0.3
+    )
+    data = (tmp_path / "a.mp3").read_bytes()
+    (tmp_path / "a.mp3").write_bytes(data[0 if keep_tag else data.index(data[:2], 100) :] * parts)
+    assert len(samples_of(tmp_path / "a.mp3")[0]) / 8000 == pytest.approx(4 * parts, abs=0.2)

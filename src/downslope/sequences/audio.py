@@ -1,9 +1,12 @@
 """Reading recordings as mono samples at one rate, and writing WAV files."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import miniaudio
 import numpy as np
 import soundfile
 import soxr
@@ -15,6 +18,7 @@ SUFFIXES = {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", "
 DEFAULT_RATE = 8000
 MOST_SAMPLES = 500_000_000
 FRAMES_AT_A_TIME = 2**16
+MP3_PADDING = 4 * 1152  # the most samples that an encoder adds at the ends
 SILENCE = 4 / 2**15  # a swing this small is dither
 QUIET = 0.05  # a peak below this would leave most of the levels unused
 
@@ -26,16 +30,24 @@ class Recording:
     notes: tuple[str, ...]
 
 
+class _Sound(NamedTuple):
+    rate: int
+    channels: int
+    seconds: float
+    frames: Iterator[np.ndarray]  # each (frames, channels)
+
+
 def read_recording(files: Sequence[Path], rate: int | None, name: str) -> Recording:
     """The files in order, as one recording. Without a `rate`, theirs is kept unless it is above 8 kHz."""
-    rates, channels, seconds = zip(*map(_header, files), strict=True)
+    sounds = list(map(_open, files))
+    rates, channels, seconds, _ = zip(*sounds, strict=True)
     rate = rate or min(max(rates), DEFAULT_RATE)
     if sum(seconds) * rate > MOST_SAMPLES:
         raise InputError(
             f"{name} is too long: it has {sum(seconds) * rate:,.0f} samples at {rate:,} Hz, "
             f"and the limit is {MOST_SAMPLES:,}. Use a part of it, or a lower --sample-rate."
         )
-    blocks, swings = zip(*(_decode(file, rate) for file in files), strict=True)
+    blocks, swings = zip(*(_decode(*each, rate) for each in zip(files, sounds, strict=True)), strict=True)
     joined = [block for some in blocks for block in some if len(block)]
     if not joined:
         raise InputError(f"{name} holds no samples. Give a recording with sound in it.")
@@ -68,36 +80,52 @@ def counted_files(files: Sequence[Path]) -> str:
     return files[0].name if len(files) == 1 else f"{len(files):,} files"
 
 
-def _header(path: Path) -> tuple[int, int, float]:
+def _open(path: Path) -> _Sound:
     try:
         header = soundfile.info(path)
-    except soundfile.LibsndfileError as error:
-        raise _unreadable(path, error.error_string) from error
-    return header.samplerate, header.channels, header.duration
+        if header.format == "MP3":
+            return _open_mp3(path.read_bytes())
+    except (soundfile.LibsndfileError, miniaudio.DecodeError) as error:
+        raise _unreadable(path, getattr(error, "error_string", str(error))) from error
+    return _Sound(header.samplerate, header.channels, header.duration, _frames(path))
 
 
-def _decode(path: Path, rate: int) -> tuple[list[np.ndarray], float]:
+def _frames(path: Path) -> Iterator[np.ndarray]:
+    with soundfile.SoundFile(path) as file:
+        while len(frames := file.read(FRAMES_AT_A_TIME, "float32", always_2d=True)):
+            yield frames
+
+
+def _open_mp3(data: bytes) -> _Sound:
+    """libsndfile stops where it guesses that an MP3 ends, from its first frame."""
+    # A tag may give the length, but in files that were joined it gives only the first one's.
+    untagged = re.sub(rb"(?<=\0{4})(Xing|Info)(?=\0{3})", b"\0" * 4, data)
+    stated, counted = miniaudio.mp3_get_info(data), miniaudio.mp3_get_info(untagged)
+    data, info = (
+        (untagged, counted) if counted.num_frames > stated.num_frames + MP3_PADDING else (data, stated)
+    )
+    chunks = miniaudio.stream_memory(
+        data, miniaudio.SampleFormat.FLOAT32, info.nchannels, info.sample_rate, 2**14
+    )
+    frames = (np.asarray(chunk).reshape(-1, info.nchannels) for chunk in chunks)
+    return _Sound(info.sample_rate, info.nchannels, info.duration, frames)
+
+
+def _decode(path: Path, sound: _Sound, rate: int) -> tuple[list[np.ndarray], float]:
     """The file's samples, and their swing from lowest to highest before resampling adds its ripple."""
     blocks, swing = [], 0.0
+    resampler = soxr.ResampleStream(sound.rate, rate, 1) if sound.rate != rate else None
     try:
-        with soundfile.SoundFile(path) as file:
-            resampler = soxr.ResampleStream(file.samplerate, rate, 1) if file.samplerate != rate else None
-            for mono in _mono_blocks(file):
-                if not np.isfinite(mono).all():
-                    raise _unreadable(path, "Some samples are not finite numbers.")
-                swing = max(swing, float(np.ptp(mono)))
-                blocks.append(resampler.resample_chunk(mono) if resampler else mono)
-    except soundfile.LibsndfileError as error:
-        raise _unreadable(path, error.error_string) from error
+        for mono in (frames.mean(axis=1) for frames in sound.frames):
+            if not np.isfinite(mono).all():
+                raise _unreadable(path, "Some samples are not finite numbers.")
+            swing = max(swing, float(np.ptp(mono)))
+            blocks.append(resampler.resample_chunk(mono) if resampler else mono)
+    except (soundfile.LibsndfileError, miniaudio.DecodeError) as error:
+        raise _unreadable(path, getattr(error, "error_string", str(error))) from error
     if resampler:
         blocks.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
     return blocks, swing
-
-
-def _mono_blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    # Reads to the true end, because a compressed file's header may only estimate its length.
-    while len(frames := file.read(FRAMES_AT_A_TIME, "float32", always_2d=True)):
-        yield frames.mean(axis=1)
 
 
 def _set_gain(blocks: list[np.ndarray]) -> str:
