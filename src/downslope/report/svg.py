@@ -1,8 +1,8 @@
 """A chart as SVG that can sit inside a page: real text, the page's ink, and no style that leaks out."""
 
 import io
-import re
 from typing import Any
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -11,6 +11,7 @@ from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
+from downslope.decoding import printable
 from downslope.report.page import Chart
 from downslope.report.style import INK, draw_figure, styled
 from downslope.report.text import width
@@ -28,16 +29,29 @@ def chart_svg(chart: Chart) -> Markup:
         renderer = _PageRenderer(across, up, written := io.StringIO())
         figure.draw(renderer)
         renderer.finalize()
+    drawn = ElementTree.fromstring(printable(written.getvalue()).encode(errors="replace"))
+    svg = ElementTree.Element(
+        "svg", {"viewBox": f"0 0 {across:g} {up:g}", "role": "img", "aria-label": chart.title}
+    )
     # matplotlib's preamble ends with a style sheet that would apply to the whole document.
-    body = written.getvalue().split("</defs>", 1)[1]
-    opening = Markup('<svg viewBox="0 0 {:g} {:g}" role="img" aria-label="{}">')
-    return opening.format(across, up, chart.title) + Markup(re.sub(r"<[^>]*>\s*", _adapted_tag, body))
+    svg.extend(drawn[list(drawn).index(next(drawn.iterfind("{*}defs"))) + 1 :])
+    for element in svg.iterfind(".//*"):
+        element.tag, element.tail = _local(element.tag), None
+        element.attrib = {_local(name): _adapted(name, value) for name, value in element.items()}
+    return Markup(ElementTree.tostring(svg, "unicode"))
 
 
-def _adapted_tag(match: re.Match[str]) -> str:
-    """Users' text lies between tags, with its angle brackets escaped, so this never touches it."""
-    tag = match[0].rstrip().replace(INK, "currentColor").replace("; font-family: 'DejaVu Sans'", "")
-    return tag if "base64" in tag else re.sub(r"(\.\d{3})\d+", r"\1", tag)
+def _local(name: str) -> str:
+    """A page needs no namespaces."""
+    return name.rpartition("}")[2]
+
+
+def _adapted(name: str, value: str) -> str:
+    if name == "style":
+        return value.replace(INK, "currentColor").replace("; font-family: 'DejaVu Sans'", "")
+    if name in ("d", "x", "y"):  # a thousandth of a point is enough
+        return " ".join(word[: word.index(".") + 4] if "." in word else word for word in value.split())
+    return value
 
 
 class _PageRenderer(RendererSVG):
