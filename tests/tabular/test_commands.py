@@ -88,7 +88,7 @@ def test_several_values_make_a_grid(run, table):
         ("fit t.csv --target y --out absent/m.downslope", "Cannot write"),
         ("fit t.csv", "--target"),
         ("fit t.csv --target y --weight-decay 0,01", "one number or two"),
-        ("predict t.downslope t.csv --out o.xlsx", "o.csv"),
+        ("predict t.downslope t.csv --out o.ods", "o.csv"),
         ("predict t.downslope t.csv", "damaged"),
         ("predict t.downslope t.csv --out t.csv", "also an input"),
     ],

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from downslope.cli.default_names import by_default, stem_of
 from downslope.cli.fit_flags import Columns, Network, Search, search_options
 from downslope.cli.options import Json, NoReport
 from downslope.cli.output import (
@@ -47,7 +48,7 @@ def fit(
     Parameters
     ----------
     data
-        A CSV, TSV, Excel or Parquet file, or - for standard input.
+        A CSV, TSV, Excel, Parquet or JSON Lines file, or - for standard input.
     out
         The model file. By default, the table's name with .downslope, in this folder.
     report
@@ -55,9 +56,9 @@ def fit(
     save_out_of_fold
         Keep each row's held-out prediction in the model file, which otherwise says nothing of single rows.
     """
-    out = out or Path(f"{'model' if str(data) == '-' else data.stem}.downslope")
+    out = out or by_default(Path(f"{stem_of(data, 'model')}.downslope"))
     check_outputs([out])
-    report = None if no_report else report or out.with_suffix(".html")
+    report = None if no_report else report or by_default(out.with_suffix(".html"))
     check_outputs([out, report], [data, search.validation])
     prepare_to_train(search.jobs)
     from downslope import storage

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from downslope.cli.default_names import by_default, stem_of
 from downslope.cli.options import Json, NoReport, Training
 from downslope.cli.output import INTERRUPTED, print_findings, print_json, print_paragraph, tell
 from downslope.cli.process import prepare_to_train
@@ -71,8 +72,7 @@ def line(
     no_recovery
         Stop on divergence, rather than go back and lower the rate.
     """
-    stem = "stdin" if data == "-" else Path(data).stem
-    report = None if no_report else report or Path(f"{stem}-line.html")
+    report = None if no_report else report or by_default(Path(f"{stem_of(data, 'stdin')}-line.html"))
     check_outputs([out, report], [data])
     prepare_to_train()
     from downslope import storage
