@@ -1,11 +1,10 @@
 """Which candidates a table gets, and how they compete."""
 
 import math
-import os
 
 import numpy as np
 
-from downslope.cores import cores
+from downslope.cores import cores, memory
 from downslope.errors import InputError
 from downslope.search.selection import Plan
 from downslope.search.splits import Splits
@@ -55,8 +54,7 @@ def plan_search(dataset: Dataset, splits: Splits, options: Options) -> Plan[Cand
         baselines=(BASELINE.sized(shape, {}),),
         by_hand=not options.is_team,
     )
-    if hasattr(os, "sysconf"):
-        _check_memory(plan, levels, outputs, len(dataset), folds, int(held_out[-1]), cores(options.jobs))
+    _check_memory(plan, levels, outputs, len(dataset), folds, int(held_out[-1]), cores(options.jobs))
     return plan
 
 
@@ -91,7 +89,7 @@ def _check_memory(
         sum(weights) * folds + (len(weights) + 1) * held_out * (CHECKS + 1) * (outputs + 1)
     )
     working = threads * (TRAINING_COPIES * max(weights) + 3 * max(activations) + rows * len(levels))
-    needed, available = 4 * (kept + working), os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    needed, available = 4 * (kept + working), memory()
     if needed > available:
         raise InputError(
             f"This search would need about {needed / 2**30:,.0f} GB of memory, and the machine has "
