@@ -109,7 +109,7 @@ def _usable_rows(source: Source, roles: Roles, what: str, typed: Callable[[pd.Da
 
 def _typed(frame: pd.DataFrame) -> Table:
     table = type_frame(frame)
-    return replace(table, notes=tuple(column_notes(table.columns)))
+    return replace(table, notes=(*table.notes, *column_notes(table.columns)))
 
 
 def _only(source: Source, kept: np.ndarray, otherwise: str) -> Source:
