@@ -13,7 +13,7 @@ import pandas as pd
 from downslope.findings import Finding, Note
 from downslope.reading.options import DateOrder, DecimalMark
 from downslope.reading.schema.arrays import Values
-from downslope.reading.schema.cells import Cells, quoted, some_of
+from downslope.reading.schema.cells import Cells, some_of
 from downslope.reading.schema.column import Column
 from downslope.reading.schema.dates import first_year_of, is_date, parse_dates
 from downslope.reading.schema.labels import BLANK, NO_LABEL, UNSEEN, choose_levels, tidy
@@ -138,15 +138,9 @@ def as_text(cells: Cells) -> Values:
 def read_categories(column: Column, cells: Cells) -> Typed:
     counts = _counted(cells, [True] * len(cells.texts))
     column = Column(column.name, "category", choose_levels(counts), missing=column.missing)
-    codes = {
-        tidy(text): column.level_index.code(text) for text in counts if text not in column.level_index.exact
-    }
-    merged = [(text, column.levels[code]) for text, code in codes.items() if code >= 0]
-    pairs = some_of(tuple(f"{quoted(text)} as {quoted(level)}" for text, level in merged if text != level))
-    return replace(
-        _typed_labels(column, cells),
-        note=Note(f"In {column.name!r}, read {pairs}.", False, pairs) if pairs else None,
-    )
+    joined = len({tidy(text) for text in counts if column.level_index.code(text) >= 0}) - len(column.levels)
+    note = Note(f"In {column.name!r}, read {joined:,} of the spellings as a commoner one, as 'YES' is 'Yes'.")
+    return replace(_typed_labels(column, cells), note=note if joined else None)
 
 
 def _are_codes(texts: list[str]) -> bool:
