@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 RunKind = Literal["diverged", "oscillating", "overfitting", "stalled", "stopped_too_soon", "too_slow"]
-FileKind = Literal["ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells"]
+FileKind = Literal[
+    "ambiguous_column", "missing_code", "mixed_column", "short_rows", "stray_cells", "unsaved_formulas"
+]
 TableKind = Literal[
     "absurd_cell",
     "dependent_rows",

@@ -165,6 +165,8 @@ def test_several_yes_no_targets_get_a_probability_each(run, classifier):
     predicted = pd.read_csv("p.csv")
     assert metrics.log_loss(y.stalls, predicted.probability_stalls) < 0.4
     assert np.mean(predicted.prediction_stalls == y.stalls) > 0.8
+    assert run("predict t.downslope t.csv --threshold 0.1 --out p.csv")[0] == 0
+    assert pd.read_csv("p.csv").prediction_leaks.tolist() == (predicted.probability_leaks >= 0.1).tolist()
     assert run("evaluate t.downslope t.csv --json")[1]["scores"]["auc"] > 0.88
 
     model = classifier().fit(X, y)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from downslope.cli.default_names import by_default, stem_of
 from downslope.cli.options import Json, NoReport
 from downslope.cli.output import print_findings, print_json, print_paragraph, progress_display, tell
 from downslope.cli.process import prepare_to_train
@@ -54,17 +55,20 @@ def forecast(
     interval
         The share of readings that the ranges should hold.
     out
-        Write the whole forecast to this CSV file.
+        Write the whole forecast to this file, in the format that its name says.
     report
         Where to write the HTML report. DATA-forecast.html in this folder unless given.
     """
-    stem = "stdin" if data == "-" else Path(data).stem
-    report = None if no_report else report or Path(f"{stem}-forecast.html")
+    report = None if no_report else report or by_default(Path(f"{stem_of(data, 'stdin')}-forecast.html"))
     check_outputs([out, report], [data])
     prepare_to_train()
     from downslope.forecasts.readings import read_series
     from downslope.forecasts.record import Question
-    from downslope.reading import load_table, write_csv
+    from downslope.reading import load_table
+    from downslope.writing import check_name, write_table
+
+    if out:
+        check_name(out)
 
     asked, by = Question(horizon, until, interval), by or []
     table = load_table(data, reading.options(), needed=[time, y, *by])
@@ -79,7 +83,7 @@ def forecast(
     else:
         forecasts = forecast_readings(readings, asked)
     if out:
-        write_csv(forecasts.table(), out)
+        write_table(iter([forecasts.table()]), out)
         tell(f"Wrote the forecast to {out}")
     if json:
         print_json(_result(forecasts))

@@ -68,7 +68,7 @@ def usable_rows(source: Source, roles: Roles, what: str, typed: Callable[[pd.Dat
 
 def typed_table(frame: pd.DataFrame) -> Table:
     table = type_frame(frame)
-    return replace(table, notes=tuple(column_notes(table.columns)))
+    return replace(table, notes=(*table.notes, *column_notes(table.columns)))
 
 
 def _only(source: Source, kept: np.ndarray, otherwise: str) -> Source:
