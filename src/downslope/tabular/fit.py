@@ -30,7 +30,7 @@ from downslope.tabular.trainer import TableTrainer
 
 SEARCH_SHARE = 0.88  # of a time limit; the rest is for scoring and explaining
 ENCODING_SHARE = 0.15
-HARDER = 1.1  # times the usual score, for that of unfamiliar rows to lead
+HARDER = 1.1  # times the usual score, for that of new subjects to lead
 
 
 @single_threaded_blas()
@@ -68,7 +68,7 @@ def fit_table(
         error_models, validation, familiar = usual.error_models(clues, lopsided=True), result.validation, None
         if dependence and result.probed:
             probed = Comparison(dataset, dependence.probes, result.probed)
-            if probed.score() > HARDER * usual.score():
+            if probed.score() > (1 if dependence.is_time else HARDER) * usual.score():
                 familiar = _familiar(usual, dependence, error_models)
                 # These misses come in a few clusters, too few to tell their shape or what sets their size.
                 lead, error_models = probed, probed.error_models(clues[:0], lopsided=False)
