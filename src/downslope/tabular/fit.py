@@ -4,8 +4,6 @@ import math
 import time
 from dataclasses import replace
 
-import numpy as np
-
 from downslope.cores import single_threaded_blas
 from downslope.descent.programs import refuse_forked_child
 from downslope.provenance import versions
@@ -14,23 +12,20 @@ from downslope.search.race import search
 from downslope.search.runner import Progress, running
 from downslope.search.selection import Targets
 from downslope.search.trials import Trial
-from downslope.tabular.analysis.checks import check, dependence_finding
+from downslope.tabular.analysis.assessment import assess
 from downslope.tabular.analysis.comparison import Comparison
 from downslope.tabular.analysis.explain import explain
 from downslope.tabular.data.dataset import Dataset
-from downslope.tabular.features.placement import MOST_LEVELS
 from downslope.tabular.fitted.ensemble import Ensemble, Network
-from downslope.tabular.fitted.intervals import ErrorModel
-from downslope.tabular.fitted.record import Familiar, FittedTable, Predictions
+from downslope.tabular.fitted.record import FittedTable, Predictions
 from downslope.tabular.options import Options
 from downslope.tabular.plan import plan_search
 from downslope.tabular.splits.folds import Pairs, split
-from downslope.tabular.splits.probes import Dependence, find_dependence
+from downslope.tabular.splits.probes import find_dependence
 from downslope.tabular.trainer import TableTrainer
 
 SEARCH_SHARE = 0.88  # of a time limit; the rest is for scoring and explaining
 ENCODING_SHARE = 0.15
-HARDER = 1.1  # times the usual score, for that of new subjects to lead
 
 
 @single_threaded_blas()
@@ -63,19 +58,10 @@ def fit_table(
         sharpness, averaged = result.selection.sharpness, len(result.fold_models) > 1
         ensemble = Ensemble.of(groups, objective.sharpness_of_average(sharpness) if averaged else sharpness)
         explanation = explain(dataset, result, ensemble)
-        lead = usual = Comparison(dataset, splits, result.held_out)
-        findings, clues = check(usual, result, dependence), _clues(dataset, explanation.importance)
-        error_models, validation, familiar = usual.error_models(clues, lopsided=True), result.validation, None
-        if dependence and result.probed:
-            probed = Comparison(dataset, dependence.probes, result.probed)
-            if probed.score() > (1 if dependence.is_time else HARDER) * usual.score():
-                familiar = _familiar(usual, dependence, error_models)
-                # These misses come in a few clusters, too few to tell their shape or what sets their size.
-                lead, error_models = probed, probed.error_models(clues[:0], lopsided=False)
-                validation = probed.in_place_of(validation)
-        if dependence and (familiar or not result.probed):
-            findings += (dependence_finding(dataset, dependence, is_scored=bool(familiar)),)
-
+        usual = Comparison(dataset, splits, result.held_out)
+        lead, validation, error_models, findings, familiar = assess(
+            usual, result, dependence, explanation.importance
+        )
         rows, folds, predicted, _ = lead.held_out
         # The range test is drawn for its own sake, and is worth no compilation or overtime.
         is_free = not (result.cut_short or options.scheduler or runner.resumed or runner.workers.accelerator)
@@ -106,19 +92,3 @@ def fit_table(
             seconds=time.monotonic() - began,
             interrupted=runner.stop.is_set(),
         )
-
-
-def _clues(dataset: Dataset, importance: np.ndarray) -> np.ndarray:
-    """The columns that may tell the size of a miss. A clock cannot, since later rows lie beyond it."""
-    ranked, inputs = np.argsort(-importance, kind="stable"), dataset.inputs
-    barred = [code.column for code in inputs.codes] + ([dataset.clock.column] if dataset.clock else [])
-    return ranked[(inputs.raw_levels[ranked] <= MOST_LEVELS) & ~np.isin(ranked, barred)]
-
-
-def _familiar(usual: Comparison, dependence: Dependence, error_models: tuple[ErrorModel, ...]) -> Familiar:
-    familiar = Familiar(dependence.column, usual.score(), usual.baselines, error_models)
-    if (times := dependence.probes.times) is None:
-        return familiar
-    end = float(np.nanmax(times))
-    horizon = np.mean([end - times[fold.train].max() for fold in dependence.probes.folds])
-    return replace(familiar, start=float(np.nanmin(times)), end=end, horizon=float(horizon))
