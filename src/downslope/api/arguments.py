@@ -59,12 +59,24 @@ def roles_of(frame: pd.DataFrame, targets: pd.DataFrame, weights: Any, groups: A
     )
 
 
+def validation_pair(validation: Any, X_val: Any, y_val: Any) -> Sequence[Any]:
+    """Empty if there are no validation rows."""
+    if X_val is not None or y_val is not None:
+        if validation is not None or X_val is None or y_val is None:
+            raise InputError("Give X_val and y_val together, or else validation.")
+        return X_val, y_val
+    if validation is not None and not (isinstance(validation, tuple | list) and len(validation) == 2):
+        raise InputError(f"validation must be a pair (X, y), not {type(validation).__name__}.")
+    return validation or ()
+
+
 def validation_of(
-    validation: Any, names: Sequence[str], targets: pd.DataFrame, as_targets: Callable[..., pd.DataFrame]
+    validation: Sequence[Any],
+    names: Sequence[str],
+    targets: pd.DataFrame,
+    as_targets: Callable[..., pd.DataFrame],
 ) -> tuple[pd.DataFrame, Roles]:
     """Several targets are matched by name."""
-    if not (isinstance(validation, tuple | list) and len(validation) == 2):
-        raise InputError(f"validation must be a pair (X, y), not {type(validation).__name__}.")
     frame, y = as_frame(validation[0], names), validation[1]
     if is_frame(y) and targets.shape[1] > 1:
         given = as_pandas(y)
