@@ -2,5 +2,6 @@
 
 from downslope.diagnosis.curves import Curves
 from downslope.diagnosis.findings import Diagnosis, diagnose, diagnose_curves, diagnose_history
+from downslope.diagnosis.monitor import Monitor
 
-__all__ = ["Curves", "Diagnosis", "diagnose", "diagnose_curves", "diagnose_history"]
+__all__ = ["Curves", "Diagnosis", "Monitor", "diagnose", "diagnose_curves", "diagnose_history"]

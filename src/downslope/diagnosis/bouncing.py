@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from downslope.diagnosis.evidence import Evidence
+from downslope.diagnosis.evidence import AVERAGED, Evidence
 from downslope.diagnosis.shape import Shape, autocorrelation
+from downslope.diagnosis.spikes import CALM_IT
 from downslope.findings import Finding
-
-AVERAGED = 100  # a log with no more records than this probably holds means over epochs
 
 
 def oscillating(run: Evidence) -> Finding | None:
@@ -21,8 +20,7 @@ def oscillating(run: Evidence) -> Finding | None:
     low, high = shape.losses[part].min(), shape.losses[part].max()
     step = shape.steps[part][0]
     message = f"From {run.curves.at(step)} on, the {name} jumps between {low:.4g} and {high:.4g}: {reason}."
-    advice = "Divide the learning rate by 3 to 10, or let it decay. A larger batch also calms it."
-    return Finding("oscillating", message, advice, int(step))
+    return Finding("oscillating", message, CALM_IT, run.curves.own(step))
 
 
 def _zigzag(shape: Shape) -> str:
@@ -66,6 +64,10 @@ def _swings(run: Evidence, shape: Shape) -> str:
     if shape is run.validation and swing > max(0.4 * level, later_gain) and level > 0.02 * first:
         return "it has made no headway since the opening"
     if swing <= 0.6 * gain:
+        return ""
+    if (
+        shape is run.validation and not run.ours and swing < 0.35 * abs(level)
+    ):  # perhaps a fresh sample each time
         return ""
     if run.exact or shape is run.validation:
         return "that is large beside all the progress made"

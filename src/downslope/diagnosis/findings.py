@@ -4,35 +4,42 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from downslope.diagnosis import bouncing, progress, unstable
+from downslope.diagnosis import bouncing, broken, progress, spikes, unstable
 from downslope.diagnosis.curves import Curves
 from downslope.diagnosis.evidence import FEWEST_LOSSES, Evidence
+from downslope.diagnosis.runs import Run
 from downslope.errors import InputError
 from downslope.findings import Finding
 from downslope.history import History
 
+Judged = TypeVar("Judged", Curves, Evidence)
+
 CHECKS = (  # gravest first
     progress.overfitting,
+    spikes.spiking,
     bouncing.oscillating,
     progress.little_progress,
     progress.stopped_too_soon,
     progress.crawling,
 )
+BROKEN = (broken.not_finite, broken.lost_gradient, broken.zero_rate, broken.frozen)
+UNSTABLE = (unstable.exploded, unstable.exploded_at_once, unstable.relapsed, unstable.climbing)
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """What a report on one run needs."""
+    """What a report on a run, or on a log of several, needs."""
 
     curves: Curves
     findings: tuple[Finding, ...]
     source: str  # such as the log's file name
     history: History | None = None  # for downslope's own runs
     notes: tuple[str, ...] = ()  # how the log was read
+    runs: tuple[Run, ...] = ()  # of a log; `curves` are then those of the first
 
 
 def diagnose(
@@ -55,15 +62,15 @@ def diagnose(
 
 
 def diagnose_curves(curves: Curves, *, classes: int | None = None) -> list[Finding]:
-    run = Evidence.of(curves, _checked(classes), exact=False)
-    if finding := unstable.not_finite(curves):
-        return [finding]
+    run = Evidence.of(curves, checked_classes(classes))
+    if found := _first_finding(curves, BROKEN if run else BROKEN[:1]):
+        return found
     if run is None:
         raise InputError(
             f"A diagnosis needs at least {FEWEST_LOSSES} training losses, but got {len(curves.train)}. "
             "Log the loss more often."
         )
-    return _first_finding(run, (unstable.exploded, unstable.exploded_at_once, unstable.relapsed, *CHECKS))
+    return _first_finding(run, (*UNSTABLE, *CHECKS))
 
 
 def diagnose_history(history: History, *, classes: int | None = None) -> list[Finding]:
@@ -72,7 +79,7 @@ def diagnose_history(history: History, *, classes: int | None = None) -> list[Fi
         return [_failure(history)]
     findings = [_recovery(history)] if history.rollbacks else []
     every_step = history.validation_loss is None and bool((np.diff(history.steps) == 1).all())
-    run = Evidence.of(Curves.of_history(history), _checked(classes), exact=every_step)
+    run = Evidence.of(Curves.of_history(history), checked_classes(classes), exact=every_step, ours=True)
     if run is None or history.stop_reason == "converged":
         return findings
     found = _first_finding(run, CHECKS)
@@ -81,7 +88,7 @@ def diagnose_history(history: History, *, classes: int | None = None) -> list[Fi
     ]
 
 
-def _first_finding(run: Evidence, checks: Iterable[Callable[[Evidence], Finding | None]]) -> list[Finding]:
+def _first_finding(run: Judged, checks: Iterable[Callable[[Judged], Finding | None]]) -> list[Finding]:
     """One fault distorts the evidence for the milder ones, so only the gravest is reported."""
     return list(islice(filter(None, (check(run) for check in checks)), 1))
 
@@ -108,7 +115,7 @@ def _failure(history: History) -> Finding:
     return Finding("diverged", message, advice, step)
 
 
-def _checked(classes: int | None) -> int | None:
+def checked_classes(classes: int | None) -> int | None:
     if classes is not None and not (isinstance(classes, Integral) and classes >= 2):
         raise InputError(f"classes must be a whole number of at least 2, not {classes!r}.")
     return classes

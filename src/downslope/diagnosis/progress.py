@@ -10,32 +10,41 @@ from downslope.findings import Finding
 
 LITTLE = 0.15  # of the opening loss: a steady fall no larger than this is too slow
 HARDLY_ANY = 0.03  # a fall no larger than this, that has ended, learned nothing
-TINY_RATE = 1e-4
+TINY_RATE, HIGH_RATE = 1e-4, 3e-3
 DECAYED = 0.1  # of the highest rate
 
 
 def overfitting(run: Evidence) -> Finding | None:
     train, validation = run.train, run.validation
     if validation is None or not (
-        _fell(train, LITTLE) or validation.gain > 0.02 * abs(validation.start.value)
+        _fell(train, LITTLE)
+        or validation.gain
+        > max(0.02 * abs(validation.start.value), 0 if run.ours else 4 * validation.noise(0, 1))
     ):
         return None
     lowest = int(np.argmin(validation.losses))
     best, step = float(validation.losses[lowest]), validation.steps[lowest]
     since = float(np.interp(step, train.steps, train.clock))
     rise = validation.end.value - float(validation.levels.min())
-    enough = max(0.1 * validation.gain, 0.04 * train.gain, 4 * validation.noise(0.3, 1))
+    # A long climb is plain even where single measurements are noisy.
+    climbing = -_trend(validation.losses[lowest:]) > 4
+    enough = max(
+        0.1 * validation.gain, 0.04 * train.gain, (1.5 if climbing else 4) * validation.noise(0.3, 1)
+    )
     later = validation.losses[lowest:]
     if len(later) < 3 or rise <= enough or np.quantile(later[len(later) // 2 :], 0.1) < best + rise / 3:
         return None
     if not (train.fall(since, 1).exceeds(0, errors=2) or train.gain > rise):
+        return None
+    then = train.losses[train.part(since - 0.03, since + 0.03, least=1)]
+    if train.end.value - np.median(then) > rise / 3 + 2 * train.end.error:  # training got worse as well
         return None
     message = (
         f"The validation loss was lowest at {run.curves.at(step)} ({best:.4g}) and then rose to "
         f"{validation.end.value:.4g}, while the training loss went down to {train.end.value:.4g}."
     )
     advice = f"Stop at {run.curves.at(step)}. More data, weight decay or a smaller model would help too."
-    return Finding("overfitting", message, advice, int(step))
+    return Finding("overfitting", message, advice, run.curves.own(step))
 
 
 def little_progress(run: Evidence) -> Finding | None:
@@ -43,7 +52,7 @@ def little_progress(run: Evidence) -> Finding | None:
     guessing = run.guessing()
     if not guessing and any(_fell(shape, LITTLE) for _, shape in run.shapes):
         return None
-    name, shape = run.shapes[0]
+    name, shape = run.clearest
     # Tiny steps leave the noise of the batches as it was. If that grows, the network is memorising them.
     memorising = not run.exact and shape is run.train and _louder(shape)
     if _steady(run.paced(shape)) and not memorising:
@@ -58,11 +67,12 @@ def little_progress(run: Evidence) -> Finding | None:
         f"The loss has been stuck near {train.end.value:.4g} since {run.curves.at(step)}; "
         f"it began at {train.start.value:.4g}.{guessing}"
     )
+    high = rate is not None and rate.max() >= HIGH_RATE
     advice = (
         "Check that the targets belong to the inputs, and that gradients reach the weights. "
-        "Then try a rate 10 times lower, in case units have died, and one 100 times higher."
-    )
-    return Finding("stalled", message, advice, int(step))
+        "Then try a rate 10 times lower, in case units have died"
+    ) + ("." if high else ", and one 100 times higher if the rate is small.")
+    return Finding("stalled", message, advice, run.curves.own(step))
 
 
 def crawling(run: Evidence) -> Finding | None:
@@ -79,7 +89,7 @@ def crawling(run: Evidence) -> Finding | None:
 
 
 def stopped_too_soon(run: Evidence) -> Finding | None:
-    (name, shape), rate = run.shapes[0], run.curves.rate
+    (name, shape), rate = run.clearest, run.curves.rate
     decayed = rate is not None and rate[-1] < DECAYED * rate.max()
     shape = run.paced(shape) if decayed else shape
     gain = max(shape.gain, run.train.gain)
@@ -94,7 +104,16 @@ def stopped_too_soon(run: Evidence) -> Finding | None:
         f"The {name} was still falling when the run ended at {run.curves.at(step)}: "
         f"{min(half.value / gain, 1):.0%} of its fall came in the second half{weighed}."
     )
-    return Finding("stopped_too_soon", message, "Train at least twice as long, or raise the rate.", int(step))
+    return Finding(
+        "stopped_too_soon", message, "Train at least twice as long, or raise the rate.", run.curves.own(step)
+    )
+
+
+def _trend(losses: np.ndarray) -> float:
+    """How surely they fall, in standard errors of their rank correlation with time."""
+    ranks = losses.argsort(kind="stable").argsort() - (len(losses) - 1) / 2
+    time = np.arange(len(losses)) - (len(losses) - 1) / 2
+    return -float(ranks @ time) / (float(time @ time) or 1) * math.sqrt(len(losses) - 1)
 
 
 def _fell(shape: Shape, share: float) -> bool:
@@ -145,4 +164,6 @@ def _too_slow(run: Evidence, name: str, shape: Shape, ending: str) -> Finding:
     message = (
         f"By {run.curves.at(step)} the {name} had gone from {shape.start.value:.5g} to {shape.end.value:.5g}"
     )
-    return Finding("too_slow", message + ending, "Multiply the learning rate by 10 or more.", int(step))
+    return Finding(
+        "too_slow", message + ending, "Multiply the learning rate by 10 or more.", run.curves.own(step)
+    )

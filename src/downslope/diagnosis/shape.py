@@ -48,7 +48,10 @@ class Shape:
     @cached_property
     def start(self) -> Estimate:
         """The mean of the first few losses: more while they agree, since the fall can be over in a few."""
-        noise, count = _noise(self.losses[: max(8, len(self.losses) // 50)]), 1
+        noise, count = (
+            noise_of(self.losses[: max(8, len(self.losses) // 50, min(len(self.losses) // 5, 30))]),
+            1,
+        )
         while 2 * count <= len(self.blocks[0]):
             newer = self.losses[count : 2 * count].mean()
             if abs(newer - self.losses[:count].mean()) > 2.5 * noise * math.sqrt(2 / count):
@@ -71,7 +74,7 @@ class Shape:
         return slice(first, max(int(np.searchsorted(self.clock, end, "right")), first + least))
 
     def noise(self, begin: float, end: float) -> float:
-        return _noise(self.losses[self.part(begin, end, least=8)])
+        return noise_of(self.losses[self.part(begin, end, least=8)])
 
     def fall(self, begin: float, end: float) -> Estimate:
         """How far a straight line through this part falls between its two ends."""
@@ -94,9 +97,18 @@ class Shape:
         return slope, losses - slope * time, spread
 
 
-def _noise(losses: np.ndarray) -> float:
+def noise_of(losses: np.ndarray) -> float:
     """The standard deviation of one loss, from second differences, which a trend hardly reaches."""
     return float(np.median(np.abs(np.diff(losses, 2)))) / 0.6745 / math.sqrt(6)
+
+
+def block_medians(losses: np.ndarray, width: int) -> np.ndarray:
+    """Of each `width` losses in turn. The last block borrows from the one before, so that it is as large."""
+    whole = len(losses) // width * width
+    blocks = np.sort(
+        np.r_[losses[:whole], losses[-width:][: width * (whole < len(losses))]].reshape(-1, width)
+    )
+    return (blocks[:, (width - 1) // 2] + blocks[:, width // 2]) / 2
 
 
 def autocorrelation(wobble: np.ndarray) -> Estimate:

@@ -1,60 +1,43 @@
 """Checks for a loss that blows up, or gives back its progress."""
 
+import math
+
 import numpy as np
 
-from downslope.diagnosis.bouncing import oscillating
-from downslope.diagnosis.curves import Curves
-from downslope.diagnosis.evidence import Evidence
+from downslope.diagnosis.broken import LOWER_RATE
+from downslope.diagnosis.evidence import AVERAGED, Evidence
+from downslope.diagnosis.shape import Shape, block_medians, noise_of
+from downslope.diagnosis.spikes import spikes_in
 from downslope.findings import Finding
 
-LOWER_RATE = "Divide the learning rate by 10; if it still happens, clip the gradients and scale the inputs."
-RUNAWAY, EXPLOSION, ENORMOUS = 5, 100, 10_000  # times the size of the opening loss
-SPARSE = 0.3  # a curve with more gaps than this was only measured now and then
-
-
-def not_finite(curves: Curves) -> Finding | None:
-    for name, steps, losses in (
-        ("loss", curves.steps, curves.train),
-        ("validation loss", curves.validation_steps, curves.validation),
-    ):
-        finite = np.flatnonzero(np.isfinite(losses))
-        broken = ~np.isfinite(losses)
-        if len(finite) > 2 and len(finite) < (1 - SPARSE) * (finite[-1] + 1):
-            broken &= np.isinf(losses) | (np.arange(len(losses)) > finite[-1] + np.diff(finite).max())
-        if len(finite) > 2:  # a NaN before the first measurement, or between validations, is only a gap
-            broken[: finite[0] if losses is curves.train else finite[-1]] = False
-        if not broken.any():
-            continue
-        first = int(np.argmax(broken))
-        value = "NaN" if np.isnan(losses[first]) else "infinite"
-        if first == 0 and broken.all():
-            advice = "Look for NaN in the data and for log(0) in the loss; then lower the learning rate."
-            return Finding("diverged", f"The {name} was {value} from the start.", advice, int(steps[0]))
-        back = "" if broken[-1] else ", though it came back"
-        message = f"The {name} became {value} at {curves.at(steps[first])}{back}."
-        return Finding("diverged", message, LOWER_RATE, int(steps[first]))
-    return None
+# Times the size of the opening loss: what counts as a blow-up depends on how well the run got over it.
+BLOW_UP, HARD_BATCH, OVERSHOOT = 2, 30, 10_000
+OPENING = 0.1  # the share of a run in which even a good rate may overshoot
+LASTING = 0.08  # of a run
 
 
 def exploded(run: Evidence) -> Finding | None:
     """Far above its start, and either enormously so or never back to making progress."""
     train = run.train
-    first, peak = train.losses[0], int(np.argmax(train.losses))
-    size = max(abs(first), first - train.losses.min())
-    recovered = train.losses[-1] < first and train.end.value < first - size / 2
-    running_away = peak == len(train.losses) - 1 and train.losses[-2] > first + size / 2
-    bound = RUNAWAY if running_away else ENORMOUS if recovered else EXPLOSION
-    if size == 0 or train.losses[peak] <= first + size * bound:
+    first, peak, end = train.losses[0], int(np.argmax(train.losses)), train.end.value
+    size, height = max(abs(first), first - train.levels.min()), train.losses[peak] - first
+    if size == 0 or height <= BLOW_UP * size:
         return None
-    subsided = train.losses[peak] < first + ENORMOUS * size and train.end.value < train.losses[peak] / 10
-    if subsided and not running_away and oscillating(run):
-        return None
-    step = train.steps[np.argmax(train.losses > first + 2 * size)]
+    early = train.clock[peak] < OPENING
+    alone = len(train.losses) > AVERAGED and np.median(train.losses[peak - 1 : peak + 2]) < first
+    last = max(end, float(np.median(train.losses[-2:])))
+    if last < first + size:
+        recovered = last < first - 0.15 * size
+        excused = (early and recovered) or (not early and len(spikes_in(run)) >= 3)
+        bound = OVERSHOOT if excused else HARD_BATCH if alone and not early else BLOW_UP
+        if height <= max(bound * size, 15 * train.noise(0.25, 1)):
+            return None
+    step = _took_off(train, int(np.argmax(train.losses > first + BLOW_UP * size)))
     message = (
-        f"The loss blew up at {run.curves.at(step)}: it started at {first:.4g}, "
-        f"and had reached {train.losses[peak]:.4g} by {run.curves.at(train.steps[peak])}."
+        f"The loss blew up at {run.curves.at(step)}: it started at {first:.4g}, had reached "
+        f"{train.losses[peak]:.4g} by {run.curves.at(train.steps[peak])}, and ended at {train.losses[-1]:.4g}."
     )
-    return Finding("diverged", message, LOWER_RATE, int(step))
+    return Finding("diverged", message, LOWER_RATE, run.curves.own(step))
 
 
 def exploded_at_once(run: Evidence) -> Finding | None:
@@ -62,46 +45,78 @@ def exploded_at_once(run: Evidence) -> Finding | None:
     train = run.train
     first, end, after = train.losses[0], train.end.value, float(np.median(train.losses[2:7]))
     if run.classes:
-        wrecked = first > EXPLOSION * np.log(run.classes) and end > 0.9 * np.log(run.classes)
+        wrecked = first > 10 * np.log(run.classes) and end > 0.9 * np.log(run.classes)
     else:
-        wrecked = first > ENORMOUS * after and end > max(after / 2, 0.5)
+        wrecked = first > 1000 * after and end > max(after / 4, 0.5)
     if not wrecked:
         return None
     message = (
         f"The loss was already {first:.4g} at {run.curves.at(train.steps[0])}, "
         f"and then fell back to about {end:.4g} and learned nothing more.{run.guessing()}"
     )
-    return Finding("diverged", message, LOWER_RATE, int(train.steps[0]))
+    return Finding("diverged", message, LOWER_RATE, run.curves.own(train.steps[0]))
 
 
 def relapsed(run: Evidence) -> Finding | None:
-    """Settled well above its best level, or climbing all along."""
+    """Ended well above a level that it had held, and never came most of the way back."""
     train = run.train
-    best = int(np.argmin(train.levels))
-    lowest, end = float(train.levels[best]), train.end.value
-    if end - lowest <= max(train.gain / 2, 0.1 * abs(lowest)):
+    count = len(train.losses)
+    width = math.ceil(count / 100)
+    levels = block_medians(train.losses, width)
+    span = max(len(levels) // 20, 1)
+    end = float(np.median(levels[-max(span // 2, 1) :]))
+    held = np.median(np.lib.stride_tricks.sliding_window_view(levels, span), axis=1)
+    lowest = float(held.min())
+    gain, rise = max(train.start.value - lowest, 0), end - lowest
+    if rise <= max(0.12 * gain, 0.15 * abs(lowest)):
         return None
-    # Once past half way, the level must stay there; a loss that comes back down is bouncing.
-    halfway = (lowest + end) / 2
-    risen = 1 + int(np.flatnonzero(train.levels < halfway).max(initial=best))
-    before = sum(map(len, train.blocks[:risen]))
-    calm = train.losses[: sum(map(len, train.blocks[: best + 1]))][-max(8, len(train.blocks[0])) :]
-    later = train.losses[before:]
-    sudden = (
-        len(later) >= 2
-        and end - lowest > 4 * train.noise(0, 1)
-        and before >= 3
-        and np.quantile(later, 0.1) > np.quantile(calm, 0.5)
-    )
-    sudden = (
-        sudden
-        and train.levels[best:risen].max() < halfway
-        and end - lowest > 3 * np.ptp(np.quantile(calm, [0.16, 0.84])) / 2
-    )
-    climbing = -train.fall(0, 1).value > 5 * train.fall(0, 1).error and train.fall(0.5, 1).value < 0
-    if not (sudden or (climbing and end > train.start.value and end - lowest > 6 * train.noise(0, 1))):
+    onset = _onset(levels < lowest + rise / 3) * width
+    if onset >= count:
         return None
-    step = train.steps[min(before, len(train.steps) - 1)]
-    message = f"The loss climbed from {lowest:.4g} to {end:.4g}, and from {run.curves.at(step)} it stayed up."
-    advice = f"Go back to the weights from before {run.curves.at(step)}. {LOWER_RATE}"
-    return Finding("diverged", message, advice, int(step))
+    calm, later = train.losses[: max(onset - width, 1)][-max(8, count // 10) :], train.losses[onset:]
+    rise = min(rise, float(np.median(later) - np.median(calm)) * 2)
+    noise = noise_of(calm) if len(calm) >= 8 else train.noise(0, 1)
+    error = noise * math.sqrt(1 / min(len(later), 12) + 1 / min(len(calm), 12))
+    lasting = len(later) >= max(LASTING * count, 2)
+    if rise <= max((0.12 if lasting else 0.35) * gain, 0.15 * abs(lowest), (5 if lasting else 7) * error):
+        return None
+    before = [step for step in spikes_in(run) if step < train.steps[max(onset - 2 * width, 0)]]
+    if (len(before) >= 2 and len(later) < count / 4) or (
+        rise < gain / 2 and run.restarted(train.steps[onset])
+    ):
+        return None
+    step = _took_off(train, onset + int(np.argmax(later >= np.median(later))))
+    place = run.curves.at(step)
+    message = f"The loss climbed from {lowest:.4g} to {end:.4g}, and from {place} it stayed up."
+    advice = f"Go back to the weights from before {place}. {LOWER_RATE}"
+    return Finding("diverged", message, advice, run.curves.own(step))
+
+
+def _took_off(train: Shape, high: int) -> float:
+    """The step at which the climb to a high loss began."""
+    before = train.losses[:high]
+    floor = block_medians(before, max(high // 20, 1)).min()
+    noise = noise_of(before[high // 2 :]) if high >= 10 else 0.0
+    return train.steps[np.flatnonzero(before <= floor + max(4 * noise, 0.25 * abs(floor)))[-1] + 1]
+
+
+def _onset(low: np.ndarray) -> int:
+    """Where a curve goes from mostly low to high, or its length if it only comes and goes."""
+    first = int(np.argmax(low))
+    onset = first + 1 + int(np.argmax(np.cumsum(np.where(low[first:], 1, -1))))
+    later = len(low) - onset
+    lasts = low[onset:].sum() <= later / 8 and (~low[first:onset]).sum() < 2 * later
+    return onset if lasts else len(low)
+
+
+def climbing(run: Evidence) -> Finding | None:
+    """Rising all along, to end above its start."""
+    train = run.train
+    whole, start, end = train.fall(0, 1), train.start.value, train.end.value
+    if -whole.value <= 5 * whole.error or train.fall(0.5, 1).value >= 0:
+        return None
+    if end - start <= max(0.1 * abs(start), 3 * math.hypot(train.start.error, train.end.error)):
+        return None
+    step = train.steps[np.argmax(train.losses > (start + end) / 2)]
+    message = f"The loss climbed from {start:.4g} to {end:.4g}, and was half way up by {run.curves.at(step)}."
+    return Finding("diverged", message, f"Check the sign of the loss. {LOWER_RATE}", run.curves.own(step))

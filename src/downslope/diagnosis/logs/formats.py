@@ -1,0 +1,80 @@
+"""Any log as one table of cells, in which a null was not measured and the text "nan" was."""
+
+import json
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from downslope.diagnosis.curves import spread_evenly
+from downslope.diagnosis.logs import console, trackers
+from downslope.errors import InputError
+from downslope.reading import ReadOptions, limits, load_table
+
+
+def read_cells(path: str, source: str, options: ReadOptions, growing: bool) -> pd.DataFrame:
+    if path != "-" and trackers.is_tracked(Path(path)):
+        return trackers.read_tracked(Path(path))
+    with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
+        data = file.read(limits.FILE_BYTES + 1)
+    limits.check(source, len(data), limits.FILE_BYTES, "bytes")
+    try:
+        text = data.decode(options.encoding or json.detect_encoding(data), errors="replace")
+    except LookupError as error:
+        raise InputError(f"Cannot read {source} with --encoding {options.encoding}: {error}.") from error
+    if growing:  # half a line can hold half a number
+        data = data[: data.rfind(b"\n") + 1]
+    if re.match(r"\s*[\[{]", text):
+        with suppress(ValueError, RecursionError):
+            return _document(json.loads(text, parse_constant=str))
+    if re.match(r'\s*\{\s*"', text):
+        return _document(_json_lines(text, source))
+    if console.is_console(text):
+        return console.read_console(text[: text.rfind("\n") + 1] if growing else text)
+    return _table(data, source, options)
+
+
+def _document(whole: Any) -> pd.DataFrame:
+    """A list of records or of losses, an object that holds such records, or lists by name as in Keras."""
+    if isinstance(whole, list):
+        return pd.json_normalize([each if isinstance(each, dict) else {"loss": each} for each in whole])
+    flat = pd.json_normalize(whole).to_dict("records")[0]
+    lists = {name: each for name, each in flat.items() if isinstance(each, list) and each}
+    if records := [each for each in lists.values() if isinstance(each[0], dict)]:
+        return _document(max(records, key=len))
+    rows = max(map(len, lists.values()), default=0)
+    columns = {name: pd.Series(each, spread_evenly(len(each), rows), object) for name, each in lists.items()}
+    return pd.DataFrame(columns) if columns else _document([whole])
+
+
+def _json_lines(text: str, source: str) -> list:
+    records, lines = [], text.splitlines()
+    for number, line in enumerate(lines, start=1):
+        try:
+            records += [json.loads(line, parse_constant=str)] if line.strip() else []
+        except (ValueError, RecursionError) as error:
+            if number < len(lines) or not records:  # a run that is still going may have half a last line
+                raise InputError(f"Line {number} of {source} is not JSON: {error}. Correct it.") from error
+    return records
+
+
+def _table(data: bytes, source: str, options: ReadOptions) -> pd.DataFrame:
+    with TemporaryDirectory() as folder:  # standard input cannot be read twice, and a file may have grown
+        (Path(folder) / source).write_bytes(data)
+        table = load_table(Path(folder) / source, options, needed=())
+        cells = table.frame.reset_index(drop=True)
+        unread = [name for name in cells if cells[name].dtype.kind not in "fiu" or cells[name].hasnans]
+        written = table.as_written() if unread else cells
+    for name in unread:  # only the cells as written tell a blank from a NaN
+        spelled = written[name].astype(object).mask(written[name].isin(["", *options.missing]))
+        cells[name] = cells[name].astype(object).where(cells[name].notna(), spelled)
+    names = cells.columns.tolist()
+    if len(names) == 1 and re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", names[0]):
+        # Where most of a bare column is "inf", its first loss passes for a heading.
+        return pd.DataFrame({"loss": np.r_[np.array(names, object), cells[names[0]]]})
+    return cells

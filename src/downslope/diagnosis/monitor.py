@@ -1,0 +1,94 @@
+"""Diagnosis from inside anyone's training loop."""
+
+import math
+from array import array
+from typing import Any
+
+import numpy as np
+
+from downslope.diagnosis.curves import Curves
+from downslope.diagnosis.findings import checked_classes
+from downslope.diagnosis.watching import alert_for
+from downslope.errors import InputError
+from downslope.findings import Finding
+
+# A look costs time in proportion to the run, so looks grow rarer in the same proportion.
+GROWTH = 1.15
+
+
+class Monitor:
+    """Watches a run as it trains, with the checks of `diagnose`.
+
+    `findings` holds each kind of fault once. `should_stop` turns true when going on would be wasted, and
+    stays true. With the number of `classes`, a cross-entropy stuck at that of guessing is named as such.
+    """
+
+    def __init__(self, classes: int | None = None) -> None:
+        self.findings: list[Finding] = []
+        self.should_stop = False
+        self._classes = checked_classes(classes)
+        self._steps, self._train, self._rates = array("d"), array("d"), array("d")
+        self._validation_steps, self._validation = array("d"), array("d")
+        self._lowest = math.inf
+        self._best_step: int | None = None
+        self._next_look = 0.0  # in training losses
+        self._step = -math.inf
+        self._finite = [True, True]  # whether each curve has been so far
+
+    def log(self, step: Any, loss: Any, validation: Any = None, *, rate: Any = None) -> list[Finding]:
+        """Record a step, and return the findings that are new.
+
+        The values are anything that `float` accepts. `loss` is None for a validation between steps.
+        With the learning `rate` at every step, a warm-up of any length is not taken for a stall.
+        """
+        step, loss, validation, rate = map(_number, (step, loss, validation, rate))
+        if step is None or not self._step <= step < math.inf:
+            raise InputError(
+                f"Step {step} cannot follow step {self._step}. Count the steps across epochs, "
+                "and use a new Monitor for each run."
+            )
+        self._step = step
+        if loss is not None and not (self._steps and self._steps[-1] == step and math.isfinite(loss)):
+            self._steps.append(step)
+            self._train.append(loss)
+            if rate is not None:
+                self._rates.append(rate)
+        if validation is not None:
+            self._validation_steps.append(step)
+            self._validation.append(validation)
+            if -math.inf < validation < self._lowest:
+                self._lowest, self._best_step = validation, int(step)
+        for curve, value in enumerate((loss, validation)):
+            if self._finite[curve] and value is not None and not math.isfinite(value):
+                self._finite[curve], self._next_look = False, 0
+        return self._look() if len(self._train) >= max(self._next_look, 1) else []
+
+    @property
+    def best_step(self) -> int | None:
+        """That of the lowest validation loss. Without one, the end of the lowest stretch of training losses."""
+        best = self._curves().best_step if self._best_step is None else self._best_step
+        return None if best is None else int(best)
+
+    def _curves(self) -> Curves:
+        arrays = self._steps, self._train, self._validation_steps, self._validation
+        steps, train, validation_steps, validation = map(np.array, arrays)
+        rates = np.array(self._rates) if len(self._rates) == len(steps) else None
+        return Curves(steps, train, validation_steps, validation, rates)
+
+    def _look(self) -> list[Finding]:
+        self._next_look = GROWTH * len(self._train)
+        alert = alert_for(self._curves(), self._classes)
+        if alert is None:
+            return []
+        self.should_stop |= alert.stop
+        new = [] if any(each.kind == alert.finding.kind for each in self.findings) else [alert.finding]
+        self.findings += new
+        return new
+
+
+def _number(value: Any) -> float | None:
+    try:
+        # PyTorch warns when `float` meets a tensor that has a gradient.
+        return None if value is None else float(value.item() if hasattr(value, "item") else value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"Monitor.log takes single numbers, not {type(value).__name__}: {error}") from error
