@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from diagnosis_networks import FAMILIES, VALIDATE_EVERY, train
+from diagnosis_networks import FAMILIES, train
 from diagnosis_runs import labelled_runs, late, logged
 
 from downslope import Monitor, diagnose
@@ -52,14 +52,8 @@ def rerun(run, kind):
 
 def helps(run, finding, log, path):
     if finding.kind == "overfitting":
-        step = (
-            finding.step * (len(run.losses) - 1) / log["steps"][-1]
-            if len(log["steps"]) > 2500
-            else finding.step
-        )
-        return run.validation[min(int(step) // VALIDATE_EVERY, len(run.validation) - 1)] < final(
-            run.validation
-        )
+        checks = round((finding.step + 1) / (log["steps"][-1] + 1) * len(run.validation))
+        return run.validation[max(checks - 1, 0)] < final(run.validation)
     return kept(path, lambda: rerun(run, finding.kind)) < final(run.validation)
 
 
@@ -101,9 +95,8 @@ def score(run, rng, stem):
 
 
 def print_table(title, totals):
-    print(
-        f"\n{title}\n\n| Set up as | Logs | Named | Any finding | Advice helped | Wrong way | Stopped | Waste saved |"
-    )
+    print(f"\n{title}\n")
+    print("| Set up as | Logs | Named | Any finding | Advice helped | Wrong way | Stopped | Waste saved |")
     print("|---" * 8 + "|")
     totals["all faults"] = sum((totals[kind] for kind in KINDS), Counter())
     for label in (*KINDS, "all faults", "healthy"):

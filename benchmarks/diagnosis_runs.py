@@ -126,10 +126,11 @@ def logged(run, style, rng):
     validation[(steps + 1) % stride != 0] = np.nan
     if rng.random() < 0.3:  # measured on a few batches, which differ each time
         validation *= rng.lognormal(0, rng.uniform(0.01, 0.08), count)
-    if style == "epoch means" and count >= 100:
+    style = style if count >= 100 else "every step"
+    if style == "epoch means":
         steps = steps[stride - 1 :: stride]
         losses = losses[: len(steps) * stride].reshape(-1, stride).mean(axis=1)
-    elif style == "every tenth step" and count >= 100:
+    elif style == "every tenth step":
         steps = np.r_[0, steps[VALIDATE_EVERY - 1 :: VALIDATE_EVERY]]
         losses = losses[steps]
     validation, rates = validation[steps], run.setup.rates[steps]
@@ -142,6 +143,8 @@ def logged(run, style, rng):
         sparse = np.full(len(places), np.nan)
         sparse[np.searchsorted(places, steps)] = validation
         steps, losses, validation, rates = np.arange(len(places)), losses[picks], sparse, rates[picks]
+    if style == "epoch means":
+        steps = np.arange(len(steps))
     classes = run.setup.classes
     scale = 1.0 if classes or rng.random() < 0.5 else 10 ** rng.uniform(-6, 6)
     return {

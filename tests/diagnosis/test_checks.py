@@ -20,6 +20,12 @@ CURVES = {
     "crossing zero": (GOOD - 0.3, None),
     "a large constant": (GOOD + 100, None),
     "repeated spikes": (GOOD + 4 * (STEP % 29 == 28), "oscillating"),
+    "spikes below the start": (
+        GOOD + np.convolve(np.isin(STEP, [90, 130, 215]), 0.7**STEP)[:300],
+        "oscillating",
+    ),
+    "overshoot": (GOOD + 12 * (STEP > 0) * np.exp(-STEP / 6) - 0.3 * GOOD * (STEP == 0), "oscillating"),
+    "wandering": (0.8 + 1.5 * np.exp(-50 * T) + 0.2 * np.sin(STEP / 9), "oscillating"),
     "power law": (3 * (1 + STEP) ** -0.3, None),
     "one spike": (GOOD + 3 * (STEP == 200), None),
     "explosion": (GOOD + np.exp(40 * (T - 0.6)), "diverged"),
@@ -86,6 +92,11 @@ def test_overfitting_names_the_step_to_stop_at():
     assert kinds(GOOD, GOOD + 0.2) == []
 
 
+def test_overfitting_after_a_steep_opening_fall():
+    steep = np.exp(-30 * T)
+    assert kinds(1.4 + 3 * steep - 0.6 * T, 1.45 + 3 * steep + 0.2 * T**2) == ["overfitting"]
+
+
 def test_a_loss_at_ln_n_is_named_as_guessing():
     stuck = np.log(10) + 3 * np.exp(-40 * T)
     (finding,) = diagnose(stuck, classes=10)
@@ -135,3 +146,15 @@ def test_any_numbers_at_all_get_an_answer():
 def test_bad_input_is_explained(arguments, options, message):
     with pytest.raises(InputError, match=message):
         diagnose(*arguments, **options)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_blow_up_is_found_however_far_the_loss_had_fallen(seed):
+    rng = np.random.default_rng(seed)
+    time = np.linspace(0, 1, int(10 ** rng.uniform(1.3, 4)))
+    onset = int(rng.uniform(0.4, 0.9) * len(time))
+    losses = 10 ** rng.uniform(-4, -0.7) + np.exp(-20 * time)
+    losses[onset:] += 10 ** rng.uniform(-0.4, 3)
+    (finding,) = diagnose(losses * rng.lognormal(0, 0.05, len(time)) * 10 ** rng.uniform(-3, 3))
+    assert (finding.kind, "Divide" in finding.advice) == ("diverged", True)
+    assert finding.step == pytest.approx(onset, abs=1 + len(time) / 50)

@@ -46,14 +46,14 @@ def lost_gradient(curves: Curves) -> Finding | None:
         return None
     first = _streak(~np.isfinite(curves.gradient_norm))
     later = curves.train[first:]
-    frozen = len(later) >= 2 and bool((later == later[0]).all())
+    frozen = len(later) >= 2 and later[-1] == later[-2]
     if not frozen and len(later) < (SKIPS if first else OPENING_SKIPS):
         return None
     third = len(later) // 3
     if third and np.quantile(later[-third:], 0.9) < np.quantile(later[:third], 0.1) and third >= SKIPS:
         return None  # it is still learning, so only the logged norm is wrong
     step = curves.own(curves.steps[first])
-    ending = f", and the loss is logged as {later[0]:.4g} throughout" if frozen else ""
+    ending = f", and the loss is stuck at {later[-1]:.4g}" if frozen else ""
     message = f"From {curves.at(step)} on, the gradient norm is never finite{ending}."
     return Finding("diverged", message, OVERFLOW, step)
 
@@ -91,8 +91,8 @@ def frozen(curves: Curves) -> Finding | None:
     if not sudden:
         return None
     message = (
-        f"The loss was near {np.median(before):.4g}, and from {curves.at(step)} on it is exactly {value:.4g}, "
-        "which is how some trainers log a NaN."
+        f"The loss was near {np.median(before):.4g}, and from {curves.at(step)} on it is exactly "
+        f"{value:.4g}, which is how some trainers log a NaN."
     )
     return Finding("diverged", message, OVERFLOW, curves.own(step))
 

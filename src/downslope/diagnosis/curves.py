@@ -72,7 +72,7 @@ class Curves:
 
     @property
     def best_step(self) -> float | None:
-        """That of the lowest validation loss. Without one, the end of the lowest stretch of training losses."""
+        """That of the lowest validation loss, or else the end of the lowest stretch of training losses."""
         validated = np.isfinite(self.validation).any()
         steps, losses = (self.validation_steps, self.validation) if validated else (self.steps, self.train)
         steps, losses = steps[np.isfinite(losses)], losses[np.isfinite(losses)]

@@ -38,12 +38,19 @@ class Evidence:
 
     @property
     def clearest(self) -> tuple[str, Shape]:
-        """The validation loss, unless it is so sparse or noisy that the training loss shows a trend better."""
+        """The validation loss, unless it is sparse or noisy beside the training loss."""
         name, shape = self.shapes[0]
         blurred = shape.noise(0, 1) ** 2 / len(shape.losses) > 4 * self.train.noise(0, 1) ** 2 / len(
             self.train.losses
         )
         return self.shapes[-1] if blurred and not self.ours else (name, shape)
+
+    @property
+    def by_epoch(self) -> bool:
+        """Whether each training loss is a mean over an epoch, as a short list without names probably is."""
+        curves = self.curves
+        named = curves.unit == "epoch" or (not curves.columns and len(curves.train) <= AVERAGED)
+        return named and bool((np.diff(curves.steps) == 1).all())
 
     def paced(self, shape: Shape) -> Shape:
         return shape if self.curves.rate is None else shape.paced(self.curves.steps, self.curves.rate)

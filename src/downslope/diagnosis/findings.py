@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from downslope.diagnosis import bouncing, broken, progress, spikes, unstable
+from downslope.diagnosis import bouncing, broken, progress, restless, spikes, unstable
 from downslope.diagnosis.curves import Curves
 from downslope.diagnosis.evidence import FEWEST_LOSSES, Evidence
 from downslope.diagnosis.runs import Run
@@ -22,6 +22,8 @@ CHECKS = (  # gravest first
     progress.overfitting,
     spikes.spiking,
     bouncing.oscillating,
+    restless.overshot,
+    restless.wandering,
     progress.little_progress,
     progress.stopped_too_soon,
     progress.crawling,
@@ -63,14 +65,15 @@ def diagnose(
 
 def diagnose_curves(curves: Curves, *, classes: int | None = None) -> list[Finding]:
     run = Evidence.of(curves, checked_classes(classes))
-    if found := _first_finding(curves, BROKEN if run else BROKEN[:1]):
+    if found := _first_finding(curves, BROKEN if run else BROKEN[:2]):
         return found
     if run is None:
         raise InputError(
             f"A diagnosis needs at least {FEWEST_LOSSES} training losses, but got {len(curves.train)}. "
             "Log the loss more often."
         )
-    return _first_finding(run, (*UNSTABLE, *CHECKS))
+    found = _first_finding(run, (*UNSTABLE, *CHECKS))
+    return [_held_out_only(each, run) for each in found] if curves.only_validation else found
 
 
 def diagnose_history(history: History, *, classes: int | None = None) -> list[Finding]:
@@ -91,6 +94,20 @@ def diagnose_history(history: History, *, classes: int | None = None) -> list[Fi
 def _first_finding(run: Judged, checks: Iterable[Callable[[Judged], Finding | None]]) -> list[Finding]:
     """One fault distorts the evidence for the milder ones, so only the gravest is reported."""
     return list(islice(filter(None, (check(run) for check in checks)), 1))
+
+
+def _held_out_only(finding: Finding, run: Evidence) -> Finding:
+    """Without the training loss, a gradual rise of the validation loss is far likelier to be overfitting."""
+    shape, step = run.train, run.curves.best_step
+    rise = shape.losses[-1] - shape.losses.min()
+    if finding.kind != "diverged" or step is None or np.diff(shape.levels).max() > rise / 3:
+        return finding
+    message = (
+        f"The validation loss was lowest at {run.curves.at(step)} and then rose to {shape.end.value:.4g}. "
+        "The log has no training loss to compare it with."
+    )
+    advice = f"Stop at {run.curves.at(step)}. If the training loss rose too, lower the learning rate."
+    return Finding("overfitting", message, advice, run.curves.own(step))
 
 
 def _recovery(history: History) -> Finding:

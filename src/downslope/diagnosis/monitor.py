@@ -13,7 +13,7 @@ from downslope.errors import InputError
 from downslope.findings import Finding
 
 # A look costs time in proportion to the run, so looks grow rarer in the same proportion.
-GROWTH = 1.15
+EARLY_GAP, LATE_GAP, GAP_STEPS = 0.15, 0.02, 100
 
 
 class Monitor:
@@ -48,7 +48,7 @@ class Monitor:
                 "and use a new Monitor for each run."
             )
         self._step = step
-        if loss is not None and not (self._steps and self._steps[-1] == step and math.isfinite(loss)):
+        if loss is not None:
             self._steps.append(step)
             self._train.append(loss)
             if rate is not None:
@@ -65,7 +65,7 @@ class Monitor:
 
     @property
     def best_step(self) -> int | None:
-        """That of the lowest validation loss. Without one, the end of the lowest stretch of training losses."""
+        """That of the lowest validation loss, or else the end of the lowest stretch of training losses."""
         best = self._curves().best_step if self._best_step is None else self._best_step
         return None if best is None else int(best)
 
@@ -76,7 +76,8 @@ class Monitor:
         return Curves(steps, train, validation_steps, validation, rates)
 
     def _look(self) -> list[Finding]:
-        self._next_look = GROWTH * len(self._train)
+        count = len(self._train)
+        self._next_look = count + min(EARLY_GAP * count, GAP_STEPS + LATE_GAP * count)
         alert = alert_for(self._curves(), self._classes)
         if alert is None:
             return []

@@ -6,6 +6,7 @@ import numpy as np
 
 from downslope.diagnosis.evidence import Evidence
 from downslope.diagnosis.shape import Shape
+from downslope.diagnosis.spikes import spikes_in
 from downslope.findings import Finding
 
 LITTLE = 0.15  # of the opening loss: a steady fall no larger than this is too slow
@@ -27,10 +28,11 @@ def overfitting(run: Evidence) -> Finding | None:
     since = float(np.interp(step, train.steps, train.clock))
     rise = validation.end.value - float(validation.levels.min())
     # A long climb is plain even where single measurements are noisy.
-    climbing = -_trend(validation.losses[lowest:]) > 4
-    enough = max(
-        0.1 * validation.gain, 0.04 * train.gain, (1.5 if climbing else 4) * validation.noise(0.3, 1)
-    )
+    climbing = -_trend(validation.losses[lowest:]) > 3 and not run.ours
+    size = max(0.1 * validation.gain, 0.04 * train.gain)
+    if not run.ours and best > 0:  # a language model's opening fall dwarfs all that follows
+        size = min(size, max(0.05 * best, size / 4))
+    enough = max(size, (1.5 if climbing else 4) * validation.noise(0.3, 1))
     later = validation.losses[lowest:]
     if len(later) < 3 or rise <= enough or np.quantile(later[len(later) // 2 :], 0.1) < best + rise / 3:
         return None
@@ -78,6 +80,8 @@ def little_progress(run: Evidence) -> Finding | None:
 def crawling(run: Evidence) -> Finding | None:
     """A quick fall into a valley, then a straight and very slow one along it."""
     train = run.paced(run.train)
+    if len(train.losses) < 60 and not run.ours:  # a tenth of so few would be straight by chance
+        return None
     earlier, last = train.fall(0.8, 0.9), train.fall(0.9, 1)
     straight = last.exceeds(0.93 * (earlier.value + 3 * earlier.error)) and earlier.exceeds(0.8 * last.value)
     if not (straight and 0.001 * abs(train.end.value) < last.value < 0.02 * train.gain):
@@ -104,9 +108,9 @@ def stopped_too_soon(run: Evidence) -> Finding | None:
         f"The {name} was still falling when the run ended at {run.curves.at(step)}: "
         f"{min(half.value / gain, 1):.0%} of its fall came in the second half{weighed}."
     )
-    return Finding(
-        "stopped_too_soon", message, "Train at least twice as long, or raise the rate.", run.curves.own(step)
-    )
+    calm = run.ours or not spikes_in(run)
+    advice = "Train at least twice as long" + (", or raise the rate." if calm else ".")
+    return Finding("stopped_too_soon", message, advice, run.curves.own(step))
 
 
 def _trend(losses: np.ndarray) -> float:
@@ -122,10 +126,10 @@ def _fell(shape: Shape, share: float) -> bool:
     least = share * start.value if end.value >= 0 else 0.0
     if _steady(shape):
         return shape.fall(0, 1).value > share * abs(start.value)
-    tail = float(
-        shape.losses[shape.part(0.75, 1)].mean()
-    )  # a median would sit below the mean of skewed noise
-    fall = start.value - tail
+    # A median would sit below the mean of skewed noise.
+    fall = start.value - float(shape.losses[shape.part(0.75, 1)].mean())
+    if fall > 0.35 * abs(start.value) and start.value > np.quantile(shape.losses[shape.part(0.5, 1)], 0.98):
+        return True  # in a short curve, the fall itself passes for noise
     return fall > least and (fall > 3 * math.hypot(start.error, end.error) or shape.fall(0, 1).exceeds(0, 4))
 
 

@@ -28,7 +28,7 @@ def spiking(run: Evidence) -> Finding | None:
 
 
 def spikes_in(run: Evidence) -> dict[float, float]:
-    """The step and height of each. Spikes last for one record or for thousands, so several scales are tried."""
+    """The step and height of each. A spike lasts one record or thousands, so several scales are tried."""
     train = run.train
     count, gain = len(train.losses), max(train.gain, 0.3 * abs(float(train.levels.min())))
     if count < 10 or gain == 0:

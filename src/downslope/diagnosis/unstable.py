@@ -35,7 +35,8 @@ def exploded(run: Evidence) -> Finding | None:
     step = _took_off(train, int(np.argmax(train.losses > first + BLOW_UP * size)))
     message = (
         f"The loss blew up at {run.curves.at(step)}: it started at {first:.4g}, had reached "
-        f"{train.losses[peak]:.4g} by {run.curves.at(train.steps[peak])}, and ended at {train.losses[-1]:.4g}."
+        f"{train.losses[peak]:.4g} by {run.curves.at(train.steps[peak])}, "
+        f"and ended at {train.losses[-1]:.4g}."
     )
     return Finding("diverged", message, LOWER_RATE, run.curves.own(step))
 

@@ -12,10 +12,9 @@ from downslope.findings import Finding
 
 FEWEST = 6  # training losses
 # The share of the run so far at which a finding must have held already. The end of a run is no fault yet.
-HELD_SINCE = {"diverged": 0.93, "overfitting": 0.85, "oscillating": 0.75, "stalled": 0.6, "too_slow": 0.6}
-# A warm-up or an opening plateau looks like a stall for this long.
-PATIENCE = {"step": 400, "epoch": 10}
-IDLE = 0.5  # the share of a run without a new low after which swings are a reason to stop
+HELD_SINCE = {"diverged": 0.96, "overfitting": 0.85, "oscillating": 0.75, "stalled": 0.6, "too_slow": 0.6}
+# A warm-up or an opening plateau can look like a stall, and its noise like swings, for this long.
+OPENING_STEPS, OPENING_EPOCHS = 400, 15
 
 
 @dataclass(frozen=True)
@@ -25,30 +24,40 @@ class Alert:
 
 
 def alert_for(curves: Curves, classes: int | None = None) -> Alert | None:
-    if finding := broken.not_finite(curves) or broken.lost_gradient(curves):
-        finite_again = np.isfinite(np.r_[curves.train[-1:], curves.validation[-1:]]).all()
-        return Alert(finding, stop=not (finite_again and np.isnan(curves.train).any()))
     count = len(curves.train)
+    if finding := broken.not_finite(curves):
+        return Alert(finding, stop=not np.isfinite([curves.train[-1], *curves.validation[-1:]]).all())
     if count < FEWEST or not (found := diagnose_curves(curves, classes=classes)):
         return None
-    kind = found[0].kind
-    if kind not in HELD_SINCE or (kind in ("stalled", "too_slow") and _warming_up(curves)):
+    finding, kind = found[0], found[0].kind
+    plain = kind == "overfitting" or (kind == "diverged" and not _below_its_start(curves.train))
+    if kind not in HELD_SINCE or (not plain and _opening(curves)):
         return None
     earlier = diagnose_curves(curves.first(min(int(HELD_SINCE[kind] * count), count - 1)), classes=classes)
     if kind not in [each.kind for each in earlier]:
         return None
-    recent = int(IDLE * count)
-    if kind in ("diverged", "oscillating") and _improving(curves.train, recent):
-        return Alert(found[0], stop=False)
-    return Alert(found[0], stop=kind != "too_slow")  # a slow run still gains, and may be meant to be slow
+    if kind in ("diverged", "oscillating") and not (broken.lost_gradient(curves) or broken.frozen(curves)):
+        return Alert(finding, stop=_set_back(curves.train, since=HELD_SINCE[kind]))
+    if kind == "stalled":  # a run that fell by much, however noisily, may yet leave its plateau
+        first = curves.train[0]
+        return Alert(finding, stop=bool(first - np.nanmedian(curves.train[count // 2 :]) <= 0.4 * abs(first)))
+    return Alert(finding, stop=kind != "too_slow")  # a slow run still gains, and may be meant to be slow
 
 
-def _warming_up(curves: Curves) -> bool:
-    rising = curves.rate is not None and curves.rate[-1] > curves.rate[:-1].max()
-    return bool(rising or np.ptp(curves.steps) < PATIENCE[curves.unit])
+def _opening(curves: Curves) -> bool:
+    if curves.rate is not None and curves.rate[-1] > curves.rate[:-1].max():
+        return True
+    by_epoch = curves.unit == "epoch" or len(curves.validation) == len(curves.train)
+    long_enough = OPENING_EPOCHS if by_epoch else OPENING_STEPS
+    return bool(np.ptp(curves.steps) < long_enough or len(curves.train) < OPENING_EPOCHS)
 
 
-def _improving(losses: np.ndarray, recent: int) -> bool:
-    """Whether the latest losses are as low as any level held before the recent ones."""
-    width = max(len(losses) // 20, 1)
-    return bool(np.median(losses[-width:]) < block_medians(losses[:-recent], width).min())
+def _below_its_start(losses: np.ndarray) -> bool:
+    return bool(0 != losses[-1] < losses[0])
+
+
+def _set_back(losses: np.ndarray, since: float) -> bool:
+    """Whether the latest losses have given up a good part of the progress. A run that recovers may go on."""
+    losses = losses[np.isfinite(losses)]
+    lowest = min(block_medians(losses, max(len(losses) // 20, 1)).min(), losses[0])
+    return bool(np.median(losses[int(since * len(losses)) :]) >= lowest + 0.15 * (losses[0] - lowest))

@@ -18,8 +18,9 @@ _BAR = re.compile(r"(\d++)/(\d+) (?:━|\[[\d=>.]|- \d+s)")
 
 
 def is_console(text: str) -> bool:
-    """A table may mention a loss once or twice in the notes above it."""
-    return len(list(islice(_LOSS.finditer(_COLOUR.sub("", text[:4_000_000])), 3))) == 3
+    """A table may mention a loss once or twice in the notes above it, but not at its end."""
+    top = _COLOUR.sub("", text[:4_000_000])
+    return len(list(islice(_LOSS.finditer(top), 3))) == 3 or bool(_LOSS.search(top.rstrip()[-300:]))
 
 
 def read_console(text: str) -> pd.DataFrame:
@@ -30,7 +31,7 @@ def read_console(text: str) -> pd.DataFrame:
         found = dict(_measurements(line))
         if found.get("epoch", counters.get("epoch")) != counters.get("epoch"):
             bar_length = None
-        counted = {name: found.pop(name) for name in ("epoch", "step") if name in found}
+        counted: dict[str, str] = {name: found.pop(name) for name in ("epoch", "step") if name in found}
         counters |= counted
         if not any(role_of(name) == "loss" for name in found):
             continue

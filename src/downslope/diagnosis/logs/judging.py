@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from downslope.diagnosis.broken import lost_gradient, not_finite
 from downslope.diagnosis.curves import Curves
 from downslope.diagnosis.evidence import FEWEST_LOSSES
 from downslope.diagnosis.findings import Diagnosis, checked_classes, diagnose_curves
@@ -33,7 +34,7 @@ def diagnose_log(log: Log, classes: int | None) -> Diagnosis:
 
 
 def _says_enough(curves: Curves) -> bool:
-    return len(curves.train) >= FEWEST_LOSSES or alert_for(curves) is not None
+    return len(curves.train) >= FEWEST_LOSSES or bool(not_finite(curves) or lost_gradient(curves))
 
 
 def follow_log(
@@ -72,7 +73,7 @@ def _watched(run: Run, classes: int | None, named: bool) -> tuple[Run, bool]:
 def _changes(path: Path) -> Iterator[None]:
     """Reading a large log again takes a while, so it is given at most a fifth of the time."""
     path.stat()
-    seen = None
+    seen: list[tuple[int, int]] = []
     while True:
         began = time.monotonic()
         try:

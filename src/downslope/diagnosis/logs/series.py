@@ -22,6 +22,12 @@ def runs_in(table: pd.DataFrame, roles: Roles, name: str) -> tuple[list[Run], li
     if leading.empty:
         raise InputError(f"Column {roles.terms[0][0]!r} holds no losses.")
     steps, epochs = (_counter(table, each, leading.index) for each in (roles.step, roles.epoch))
+    if (
+        steps is not None
+        and epochs is not None
+        and _ticks(steps, leading.index) < _ticks(epochs, leading.index)
+    ):
+        steps = None  # such as a step that is printed only with each checkpoint
     counter, unit = (steps, "step") if steps is not None else (epochs, "epoch")
     took = {
         f"{role} loss": [term[at] for term in roles.terms]
@@ -48,7 +54,7 @@ def runs_in(table: pd.DataFrame, roles: Roles, name: str) -> tuple[list[Run], li
                 f"{title or 'The run'} carries on where its {unit}s start again, so they are added up."
             )
         notes += [
-            f"{title or 'The run'} went back to {unit} {step:.12g}, so what it had logged from there is left out."
+            f"{title or 'The run'} went back to {unit} {step:.12g}, so its first try from there is left out."
             for step in count.rewinds
         ]
     return runs, notes
@@ -80,7 +86,11 @@ def _counter(table: pd.DataFrame, name: str | None, logged: pd.Index) -> np.ndar
         return None
     counts = pd.to_numeric(table[name], errors="coerce").astype(float)
     counts = counts.where(np.isfinite(counts)).ffill().fillna(0).to_numpy()
-    return counts if len(logged) == 1 or np.ptp(counts[logged]) > 0 else None
+    return counts if len(logged) == 1 or _ticks(counts, logged) else None
+
+
+def _ticks(counter: np.ndarray, logged: pd.Index) -> int:
+    return int(np.count_nonzero(np.diff(counter[logged])))
 
 
 def _curves(

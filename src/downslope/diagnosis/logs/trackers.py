@@ -31,10 +31,10 @@ def read_tracked(path: Path) -> pd.DataFrame:
     if not rows:
         raise InputError(f"{path.name} holds no TensorBoard scalars or MLflow metrics. Name the log's file.")
     table = pd.DataFrame(rows, columns=COLUMNS)
-    by_epoch = table["key"].str.contains(r"(?:^|/)epoch_")
-    if table["key"].eq("train/epoch_loss").any() and not table["key"].eq("train/loss").any():  # Keras
-        return table[by_epoch].rename(columns={"step": "epoch"})
-    return table
+    # Keras counts epochs under the tags that start with `epoch_`, and batches under the others.
+    keras = table["run"].isin(table["run"][table["key"] == "train/epoch_loss"])
+    table = table.assign(step=table["step"].mask(keras), epoch=table["step"].where(keras))
+    return table[~keras | table["key"].str.contains("/epoch_")]
 
 
 def _is_events(path: Path) -> bool:
