@@ -86,8 +86,11 @@ def score(run, rng, stem):
         counts["wrong way"] += DIRECTIONS.get(kind, 0) * DIRECTIONS.get(run.label, 0) < 0
         if finding and run.label != "healthy":
             counts.update(advised=1, helped=int(helps(run, finding, log, Path(f"{stem}-{kind}.pickle"))))
-        stop = stopped_at(log)
-        counts["stopped"] += stop is not None
+        stop = stopped_at(log) if style != "stretched" or run.label == "healthy" else None
+        if style == "stretched":  # its opening lasts for thousands of steps, so it is counted apart
+            counts.update({"stretched": 1, "stretched and stopped": int(stop is not None)})
+            continue
+        counts.update(watched=1, stopped=int(stop is not None))
         if run.label in ("diverged", "overfitting", "stalled"):
             wasted = 1 - wasted_after(run)
             counts.update(wasted=wasted, saved=0 if stop is None else min(1 - stop, wasted))
@@ -102,9 +105,11 @@ def print_table(title, totals):
     for label in (*KINDS, "all faults", "healthy"):
         counts = totals[label]
         pairs = ["named", "logs"], ["flagged", "logs"], ["helped", "advised"], ["wrong way", "logs"]
-        pairs += ["stopped", "logs"], ["saved", "wasted"]
+        pairs += ["stopped", "watched"], ["saved", "wasted"]
         shares = (f"{counts[part] / counts[whole]:.1%}" if counts[whole] else "" for part, whole in pairs)
         print(f"| {label} | {counts['logs']} | {' | '.join(shares)} |")
+    stretched, stopped = totals["healthy"]["stretched"], totals["healthy"]["stretched and stopped"]
+    print(f"\nThe monitor also stopped {stopped} of {stretched} healthy logs that were stretched.")
 
 
 def main(seed, problems, folder):

@@ -31,6 +31,7 @@ CURVES = {
     "explosion": (GOOD + np.exp(40 * (T - 0.6)), "diverged"),
     "slow growth": (1 + 3 * T**2, "diverged"),
     "wrecked": (np.where(T < 0.6, GOOD, 2.3), "diverged"),
+    "a hundredfold, far below the start": (1 + 1e4 * np.exp(-40 * T) + 100 * (T > 0.7), "diverged"),
     "zigzag": (GOOD + 0.25 * (-1) ** STEP, "oscillating"),
     "wide swings": (2 + np.sin(STEP / 2), "oscillating"),
     "creeping": (2.3 - 0.1 * T, "too_slow"),

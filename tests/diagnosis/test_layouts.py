@@ -104,6 +104,7 @@ def test_runs_side_by_side_and_stacked(found, tmp_path):
     assert found(table(Step=EPOCH, **wide), "--report", str(tmp_path / "runs.html")) == expected
     page = (tmp_path / "runs.html").read_text(encoding="utf-8")
     assert ("The runs together" in page, "&lt;b&gt;hot" in page, "<b>hot" in page) == (True, True, False)
+    assert found(None, "--loss", "<b>hot - loss") == {"log": [("diverged", 25)]}
     stacked = (
         pd.DataFrame(runs).rename_axis("step").melt(var_name="run", value_name="loss", ignore_index=False)
     )
@@ -124,7 +125,9 @@ def test_the_term_at_fault_is_named(found):
     assert found(table(epoch=EPOCH, box_loss=TRAIN, cls_loss=WRECKED)) == {"log": [("diverged", 25)]}
     assert found.result["findings"][0]["message"].startswith("cls_loss: ")
     assert found(table(epoch=EPOCH, loss=TRAIN, val_loss=np.inf)) == {"log": [("diverged", 0)]}
-    trading = table(epoch=EPOCH, loss=TRAIN, kl_loss=2.2 - TRAIN, aux_loss=1.0, unused_loss=0.0)
+    trading = table(
+        epoch=EPOCH, loss=TRAIN, kl_loss=2.2 - TRAIN, aux_loss=1.0, loss_type="mse", unused_loss=0.0
+    )
     assert found(trading) == {"log": []}
 
 

@@ -19,7 +19,7 @@ def watch(losses, validation=None, seed=0):
     """The monitor, and the step at which it first said to stop."""
     monitor, told, stop = Monitor(), [], None
     for step, loss in enumerate(losses * np.random.default_rng(seed).lognormal(0, 0.1, len(losses))):
-        told += monitor.log(step, loss, None if validation is None or step % 20 else validation[step])
+        told += monitor.log(step, loss, np.nan if validation is None or step % 20 else validation[step])
         stop = step if stop is None and monitor.should_stop else stop
     assert told == monitor.findings
     return monitor, stop

@@ -47,9 +47,9 @@ class Evidence:
 
     @property
     def by_epoch(self) -> bool:
-        """Whether each training loss is a mean over an epoch, as a short list without names probably is."""
+        """Whether each training loss is a mean over an epoch, as it is if each has a validation loss."""
         curves = self.curves
-        named = curves.unit == "epoch" or (not curves.columns and len(curves.train) <= AVERAGED)
+        named = curves.unit == "epoch" or len(curves.validation) == len(curves.train)
         return named and bool((np.diff(curves.steps) == 1).all())
 
     def paced(self, shape: Shape) -> Shape:

@@ -33,12 +33,13 @@ class Monitor:
         self._best_step: int | None = None
         self._next_look = 0.0  # in training losses
         self._step = -math.inf
-        self._finite = [True, True]  # whether each curve has been so far
+        self._finite = True  # so far
 
     def log(self, step: Any, loss: Any, validation: Any = None, *, rate: Any = None) -> list[Finding]:
         """Record a step, and return the findings that are new.
 
-        The values are anything that `float` accepts. `loss` is None for a validation between steps.
+        The values are anything that `float` accepts. `loss` is None for a validation between steps,
+        and `validation` is None or NaN where it was not measured.
         With the learning `rate` at every step, a warm-up of any length is not taken for a stall.
         """
         step, loss, validation, rate = map(_number, (step, loss, validation, rate))
@@ -53,14 +54,13 @@ class Monitor:
             self._train.append(loss)
             if rate is not None:
                 self._rates.append(rate)
-        if validation is not None:
+        if validation is not None and not math.isnan(validation):
             self._validation_steps.append(step)
             self._validation.append(validation)
             if -math.inf < validation < self._lowest:
                 self._lowest, self._best_step = validation, int(step)
-        for curve, value in enumerate((loss, validation)):
-            if self._finite[curve] and value is not None and not math.isfinite(value):
-                self._finite[curve], self._next_look = False, 0
+        if self._finite and (not math.isfinite(loss or 0) or math.isinf(validation or 0)):
+            self._finite, self._next_look = False, 0
         return self._look() if len(self._train) >= max(self._next_look, 1) else []
 
     @property

@@ -34,7 +34,9 @@ def overfitting(run: Evidence) -> Finding | None:
         size = min(size, max(0.05 * best, size / 4))
     enough = max(size, (1.5 if climbing else 4) * validation.noise(0.3, 1))
     later = validation.losses[lowest:]
-    if len(later) < 3 or rise <= enough or np.quantile(later[len(later) // 2 :], 0.1) < best + rise / 3:
+    if len(later) < 3 or rise <= enough:
+        return None
+    if not climbing and np.quantile(later[len(later) // 2 :], 0.1) < best + rise / 3:
         return None
     if not (train.fall(since, 1).exceeds(0, errors=2) or train.gain > rise):
         return None
@@ -99,7 +101,9 @@ def stopped_too_soon(run: Evidence) -> Finding | None:
     gain = max(shape.gain, run.train.gain)
     third, half, sixth = shape.fall(2 / 3, 1), shape.fall(0.5, 1), shape.fall(5 / 6, 1)
     # A falling rate always wins a little from the noise, so only a fall that never slowed counts then.
-    needed = [(half, 0.45)] if decayed and not run.exact else [(half, 0.3), (third, 0.13)]
+    needed = (
+        [(half, 0.45 if run.ours else 0.55)] if decayed and not run.exact else [(half, 0.3), (third, 0.13)]
+    )
     falling = any(fall.value > share * gain > 0 and fall.exceeds(0) for fall, share in needed)
     if not falling or sixth.value + 2 * sixth.error < 0.04 * gain:
         return None

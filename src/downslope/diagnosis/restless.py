@@ -3,7 +3,7 @@
 import numpy as np
 
 from downslope.diagnosis.evidence import AVERAGED, Evidence
-from downslope.diagnosis.shape import Shape
+from downslope.diagnosis.shape import Shape, autocorrelation
 from downslope.diagnosis.spikes import CALM_IT
 from downslope.findings import Finding
 
@@ -40,12 +40,14 @@ def wandering(run: Evidence) -> Finding | None:
     wobble, fall = means.wobble(SETTLED, 1), means.fall(SETTLED, 1)
     spread = min(wobble.std(), np.ptp(np.quantile(wobble, [0.1, 0.5])))  # bumps on a flat floor do not count
     level = abs(float(np.median(train.losses[count // 2 :])))
-    batches = np.diff(train.losses[int(SETTLED * count) :]).std() / np.sqrt(
-        2 * width
-    )  # their share of that spread
+    # The spread that the noise of the batches alone would give.
+    batches = np.diff(train.losses[int(SETTLED * count) :]).std() / np.sqrt(2 * width)
     learned = train.gain > 0.15 * abs(train.start.value)
     rising = -fall.value > max(0.08 * level, 0.05 * train.gain, 3.5 * fall.error)
-    real = spread > 1.6 * batches if width >= 3 else run.by_epoch and spread < 0.2 * train.gain
+    if width >= 3:
+        real = spread > 1.6 * batches
+    else:
+        real = (run.by_epoch or autocorrelation(wobble).value > 0.35) and spread < 0.2 * train.gain
     restless = real and spread > max(0.04 * level, 0.03 * train.gain) and fall.value < 1.6 * spread
     if not (learned and (rising or restless)):
         return None

@@ -15,7 +15,7 @@ def spiking(run: Evidence) -> Finding | None:
     steps, heights = np.array(list(spikes)), np.array(list(spikes.values()))
     # A schedule that restarts also lifts the loss, but only a little, and at set intervals.
     ratios = np.diff(steps)[1:] / np.diff(steps)[:-1]
-    scheduled = len(steps) >= 3 and min(np.abs(ratios - 1).max(), np.abs(ratios / 2 - 1).max()) < 0.1
+    scheduled = len(steps) >= 3 and min(np.abs(ratios - 1).max(), np.abs(ratios / 2 - 1).max()) < 0.06
     several = np.sum(heights > (LARGE if scheduled else SMALL)) >= 3
     if not (several or (len(heights) >= 2 and heights.max() > HUGE)):
         return None

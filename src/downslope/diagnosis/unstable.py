@@ -12,7 +12,7 @@ from downslope.findings import Finding
 
 # Times the size of the opening loss: what counts as a blow-up depends on how well the run got over it.
 BLOW_UP, HARD_BATCH, OVERSHOOT = 2, 30, 10_000
-OPENING = 0.1  # the share of a run in which even a good rate may overshoot
+OPENING = 0.1  # the share of a run in which a run may overshoot and still recover
 LASTING = 0.08  # of a run
 
 
@@ -69,7 +69,11 @@ def relapsed(run: Evidence) -> Finding | None:
     held = np.median(np.lib.stride_tricks.sliding_window_view(levels, span), axis=1)
     lowest = float(held.min())
     gain, rise = max(train.start.value - lowest, 0), end - lowest
-    if rise <= max(0.12 * gain, 0.15 * abs(lowest)):
+    # After a fall by orders of magnitude, several times the lowest level is a small share of the gain.
+    least = max(
+        min(0.12 * gain, max(3 * lowest, gain / 500)) if lowest > 0 else 0.12 * gain, 0.15 * abs(lowest)
+    )
+    if rise <= least:
         return None
     onset = _onset(levels < lowest + rise / 3) * width
     if onset >= count:
@@ -79,12 +83,11 @@ def relapsed(run: Evidence) -> Finding | None:
     noise = noise_of(calm) if len(calm) >= 8 else train.noise(0, 1)
     error = noise * math.sqrt(1 / min(len(later), 12) + 1 / min(len(calm), 12))
     lasting = len(later) >= max(LASTING * count, 2)
-    if rise <= max((0.12 if lasting else 0.35) * gain, 0.15 * abs(lowest), (5 if lasting else 7) * error):
+    if rise <= (max(least, 5 * error) if lasting else max(least, 0.35 * gain, 7 * error)):
         return None
     before = [step for step in spikes_in(run) if step < train.steps[max(onset - 2 * width, 0)]]
-    if (len(before) >= 2 and len(later) < count / 4) or (
-        rise < gain / 2 and run.restarted(train.steps[onset])
-    ):
+    one_more_spike = len(before) >= 2 and len(later) < count / 4
+    if one_more_spike or (rise < gain / 2 and run.restarted(train.steps[onset])):
         return None
     step = _took_off(train, onset + int(np.argmax(later >= np.median(later))))
     place = run.curves.at(step)

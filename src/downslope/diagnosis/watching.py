@@ -12,7 +12,7 @@ from downslope.findings import Finding
 
 FEWEST = 6  # training losses
 # The share of the run so far at which a finding must have held already. The end of a run is no fault yet.
-HELD_SINCE = {"diverged": 0.96, "overfitting": 0.85, "oscillating": 0.75, "stalled": 0.6, "too_slow": 0.6}
+HELD_SINCE = {"diverged": 0.96, "overfitting": 0.75, "oscillating": 0.75, "stalled": 0.6, "too_slow": 0.6}
 # A warm-up or an opening plateau can look like a stall, and its noise like swings, for this long.
 OPENING_STEPS, OPENING_EPOCHS = 400, 15
 

@@ -36,9 +36,8 @@ def count_runs(
         new_epoch = epochs is not None and epochs[rows[first]] > epochs[rows[first - 1]]
         if not new_epoch and step > counter[rows[begun]]:  # back to a checkpoint: what came after it is void
             kept = [steps < step + offset for steps in run.steps]
-            run.rows, run.steps = (
-                [a[k] for a, k in zip(each, kept, strict=True)] for each in (run.rows, run.steps)
-            )
+            run.rows = [each[mask] for each, mask in zip(run.rows, kept, strict=True)]
+            run.steps = [each[mask] for each, mask in zip(run.steps, kept, strict=True)]
             run.rewinds.append(step)
         elif new_epoch or _carries_on(losses[begun:first], losses[first]):
             offset += counter[rows[first - 1]] + (step == 0) * _stride(counter[rows[begun:first]])

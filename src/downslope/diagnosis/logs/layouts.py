@@ -16,7 +16,8 @@ _RUN_AND_METRIC = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")  # as Weights & Bias
 def tables_by_run(cells: pd.DataFrame, wanted: Collection[str | None]) -> dict[str, pd.DataFrame]:
     """`wanted` names measurements to keep, whatever they are called."""
     cells = cells.rename(columns=str)
-    tables = _side_by_side(cells) or _stacked(cells)
+    whole_heading = any(name in cells.columns for name in wanted)
+    tables = ({} if whole_heading else _side_by_side(cells)) or _stacked(cells)
     return {
         name: _splits_apart(_widened(table, wanted)).reset_index(drop=True) for name, table in tables.items()
     }

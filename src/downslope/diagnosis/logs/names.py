@@ -60,6 +60,7 @@ class Roles:
         for name in sorted((name for name in names if counts[name]), key=lambda name: -counts[name]):
             by_role.setdefault(role_of(name), []).append(name)
         losses = by_role.get("loss", [])
+        losses = [name for name in losses if _holds_numbers(table[name])] or losses
         # Beside a loss, an "error" or an "mse" is only a score.
         losses = [name for name in losses if {"loss", "losses"} & {*words(name)}] or losses
         training = _by_term([name for name in losses if not is_validation(name)])
@@ -77,6 +78,11 @@ class Roles:
         steps = sorted(by_role.get("step", []), key=lambda name: STEPS.index(_last_part(name)))
         others = (next(iter(by_role.get(role, [])), None) for role in ("epoch", "rate", "gradient"))
         return cls(tuple(terms), () in training, next(iter(steps), None), *others)
+
+
+def _holds_numbers(cells: pd.Series) -> bool:
+    """Unlike a column such as `loss_function`."""
+    return cells.dropna()[:100].astype(str).str.fullmatch(r"(?i)\s*[-+]?([\d.].*|nan|inf\w*)\s*").any()
 
 
 def is_validation(name: str) -> bool:

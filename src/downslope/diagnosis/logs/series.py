@@ -21,43 +21,39 @@ def runs_in(table: pd.DataFrame, roles: Roles, name: str) -> tuple[list[Run], li
     leading = measured[roles.terms[0][0]]
     if leading.empty:
         raise InputError(f"Column {roles.terms[0][0]!r} holds no losses.")
-    steps, epochs = (_counter(table, each, leading.index) for each in (roles.step, roles.epoch))
-    if (
-        steps is not None
-        and epochs is not None
-        and _ticks(steps, leading.index) < _ticks(epochs, leading.index)
-    ):
-        steps = None  # such as a step that is printed only with each checkpoint
-    counter, unit = (steps, "step") if steps is not None else (epochs, "epoch")
-    took = {
-        f"{role} loss": [term[at] for term in roles.terms]
-        for at, role in enumerate(("training", "validation"))
-    }
-    took |= {"learning rate": [roles.rate], "gradient norm": [roles.gradient]}
-    took[unit] = [] if counter is None else [roles.step if unit == "step" else roles.epoch]
-    listed = {role: " and ".join(repr(each) for each in names if each) for role, names in took.items()}
-    notes = [f"Took {', '.join(f'{names} as the {role}' for role, names in listed.items() if names)}."]
-    if counter is None:
-        counter, unit = np.maximum(np.cumsum(table.index.isin(leading.index)) - 1.0, 0), "step"
-        notes.append("No column counts the training losses, so steps count them from 0.")
+    rows = leading.index.to_numpy()
+    steps, epochs = _counter(table, roles.step), _counter(table, roles.epoch)
+    # A step that moves less often than the epoch is only printed now and then, as with each checkpoint.
+    step_ticks, epoch_ticks = (np.count_nonzero(np.diff(each[rows])) for each in (steps, epochs))
+    by_step = roles.step is not None and step_ticks >= epoch_ticks
+    counter, unit, heading = (steps, "step", roles.step) if by_step else (epochs, "epoch", roles.epoch)
+    if heading is None or (len(rows) > 1 and not (step_ticks or epoch_ticks)):
+        counter, unit, heading = np.maximum(np.cumsum(table.index.isin(rows)) - 1.0, 0), "step", None
 
-    counts = count_runs(
-        counter, epochs if unit == "step" else None, leading.index.to_numpy(), leading.to_numpy()
-    )
-    runs = []
+    counts = count_runs(counter, epochs if by_step else None, rows, leading.to_numpy())
+    runs, notes = [], _choices(roles, unit, heading)
     for number, count in enumerate(counts, start=1):
         title = f"{name or 'run'} {number}" if counts[1:] else name
         terms = (_curves(count, measured, roles, term, unit) for term in roles.terms)
-        runs.append(Run(title, tuple(each for each in terms if each), roles.has_total))
-        if count.parts:
-            notes.append(
-                f"{title or 'The run'} carries on where its {unit}s start again, so they are added up."
-            )
-        notes += [
-            f"{title or 'The run'} went back to {unit} {step:.12g}, so its first try from there is left out."
-            for step in count.rewinds
-        ]
+        runs.append(Run(title, tuple(filter(None, terms)), roles.has_total))
+        events = [f"carries on where its {unit}s start again, so they are added up"] * bool(count.parts)
+        events += [f"went back to {unit} {step:.12g}, so its first try is left out" for step in count.rewinds]
+        notes += [f"{title or 'The run'} {event}." for event in events]
     return runs, notes
+
+
+def _choices(roles: Roles, unit: str, counter: str | None) -> list[str]:
+    training, validation = zip(*roles.terms, strict=True)
+    chosen = {
+        "training loss": training,
+        "validation loss": validation,
+        "learning rate": [roles.rate],
+        "gradient norm": [roles.gradient],
+        unit: [counter],
+    }
+    listed = {role: " and ".join(repr(each) for each in names if each) for role, names in chosen.items()}
+    notes = [f"Took {', '.join(f'{names} as the {role}' for role, names in listed.items() if names)}."]
+    return notes if counter else [*notes, "No column counts the training losses, so steps count them from 0."]
 
 
 def _in_order(table: pd.DataFrame, counter: str | None) -> pd.DataFrame:
@@ -80,17 +76,12 @@ def _numbers(cells: pd.Series, strict: bool = True) -> pd.Series:
     return numbers.drop(unread.index[blank | stray])
 
 
-def _counter(table: pd.DataFrame, name: str | None, logged: pd.Index) -> np.ndarray | None:
-    """Its value in every row, if it moves from one training loss to another."""
+def _counter(table: pd.DataFrame, name: str | None) -> np.ndarray:
+    """Its value in every row."""
     if name is None:
-        return None
+        return np.zeros(len(table))
     counts = pd.to_numeric(table[name], errors="coerce").astype(float)
-    counts = counts.where(np.isfinite(counts)).ffill().fillna(0).to_numpy()
-    return counts if len(logged) == 1 or _ticks(counts, logged) else None
-
-
-def _ticks(counter: np.ndarray, logged: pd.Index) -> int:
-    return int(np.count_nonzero(np.diff(counter[logged])))
+    return counts.where(np.isfinite(counts)).ffill().fillna(0).to_numpy()
 
 
 def _curves(
