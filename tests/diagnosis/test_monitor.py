@@ -2,12 +2,15 @@
 
 import subprocess
 import sys
+import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 from downslope import InputError, Monitor
 from downslope.cli import main
+from downslope.descent import interrupts
 from downslope.diagnosis import monitor as monitor_module
 from downslope.diagnosis.logs import judging
 
@@ -55,6 +58,11 @@ def test_overfitting_gives_the_best_step():
     assert monitor.best_step < stop < 1300
 
 
+def test_a_loss_that_drops_to_zero_is_not_the_best():
+    monitor, stop = watch(np.where(STEP < 600, GOOD, 0))
+    assert 400 < monitor.best_step < 600 < stop < 750
+
+
 def test_the_work_grows_no_faster_than_the_run(monkeypatch):
     looked_at = []
     monkeypatch.setattr(monitor_module, "alert_for", lambda curves, _: looked_at.append(len(curves.train)))
@@ -85,11 +93,14 @@ def test_following_a_growing_file(tmp_path, monkeypatch, capsys):
     pieces = ["step,loss\n", rows[:300], rows[300:900], rows[900:-20], rows[-20:]]  # some end in mid-line
 
     def grow(_seconds):
-        if not pieces:
-            raise KeyboardInterrupt
-        with log.open("a") as file:
-            file.write(pieces.pop(0))
+        if pieces:
+            with log.open("a") as file:
+                file.write(pieces.pop(0))
+        else:
+            stop.set()
 
+    stop = threading.Event()
+    monkeypatch.setattr(interrupts, "stop_on_interrupt", lambda: nullcontext(stop))
     (log := tmp_path / "log.csv").touch()
     monkeypatch.setattr(judging.time, "sleep", grow)
     assert main(["diagnose", str(log), "--follow"]) == 130

@@ -75,7 +75,8 @@ class Curves:
         """That of the lowest validation loss, or else the end of the lowest stretch of training losses."""
         validated = np.isfinite(self.validation).any()
         steps, losses = (self.validation_steps, self.validation) if validated else (self.steps, self.train)
-        steps, losses = steps[np.isfinite(losses)], losses[np.isfinite(losses)]
+        real = np.isfinite(losses) & (losses != 0)  # some trainers log a NaN as 0
+        steps, losses = steps[real], losses[real]
         if not len(losses):
             return None
         width = 1 if validated else max(len(losses) // 100, 1)

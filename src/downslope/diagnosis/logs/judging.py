@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from threading import Event
 
 from downslope.diagnosis.broken import lost_gradient, not_finite
 from downslope.diagnosis.curves import Curves
@@ -38,16 +39,16 @@ def _says_enough(curves: Curves) -> bool:
 
 
 def follow_log(
-    path: Path, read: Callable[[], Log], classes: int | None, waiting: Callable[[InputError], None]
+    path: Path, read: Callable[[], Log], classes: int | None, waiting: Callable[[str], None], end: Event
 ) -> Iterator[tuple[Run, Finding | None]]:
-    """Without end: each finding as it first appears, and None when its run should stop."""
+    """Until the `end`: each finding as it first appears, and None when its run should stop."""
     checked_classes(classes)
     told: set[tuple] = set()
-    for _ in _changes(path):
+    for _ in _changes(path, end):
         try:
             log = read()
         except InputError as error:  # it may hold no losses yet, or be half written
-            waiting(error)
+            waiting(f"Waiting for the log: {error}")
             continue
         for number, run in enumerate(log.runs):
             run, stop = _watched(run, classes, named=len(log.runs) > 1)
@@ -70,11 +71,11 @@ def _watched(run: Run, classes: int | None, named: bool) -> tuple[Run, bool]:
     return run, any(alerts[finding.columns].stop for finding in run.findings)
 
 
-def _changes(path: Path) -> Iterator[None]:
+def _changes(path: Path, end: Event) -> Iterator[None]:
     """Reading a large log again takes a while, so it is given at most a fifth of the time."""
     path.stat()
     seen: list[tuple[int, int]] = []
-    while True:
+    while not end.is_set():
         began = time.monotonic()
         try:
             files = [path, *path.rglob("*")]
