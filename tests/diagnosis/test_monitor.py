@@ -63,6 +63,10 @@ def test_a_loss_that_drops_to_zero_is_not_the_best():
     assert 400 < monitor.best_step < 600 < stop < 750
 
 
+def test_an_easy_first_batch_does_not_stop_the_run():
+    assert watch(np.r_[0.65, GOOD[1:]])[1] is None
+
+
 def test_the_work_grows_no_faster_than_the_run(monkeypatch):
     looked_at = []
     monkeypatch.setattr(monitor_module, "alert_for", lambda curves, _: looked_at.append(len(curves.train)))

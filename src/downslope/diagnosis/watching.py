@@ -30,14 +30,17 @@ def alert_for(curves: Curves, classes: int | None = None) -> Alert | None:
     if count < FEWEST or not (found := diagnose_curves(curves, classes=classes)):
         return None
     finding, kind = found[0], found[0].kind
-    plain = kind == "overfitting" or (kind == "diverged" and not _below_its_start(curves.train))
+    plain = kind == "overfitting" or (kind == "diverged" and _beyond_bad_luck(curves))
     if kind not in HELD_SINCE or (not plain and _opening(curves)):
         return None
     earlier = diagnose_curves(curves.first(min(int(HELD_SINCE[kind] * count), count - 1)), classes=classes)
     if kind not in [each.kind for each in earlier]:
         return None
+    if kind == "overfitting" and earlier[0].step != finding.step:  # there has been a new low since
+        return None
     if kind in ("diverged", "oscillating") and not (broken.lost_gradient(curves) or broken.frozen(curves)):
-        return Alert(finding, stop=_set_back(curves.train, since=HELD_SINCE[kind]))
+        sure = kind == "diverged" or count >= 2 * OPENING_EPOCHS
+        return Alert(finding, stop=sure and _set_back(curves.train, since=HELD_SINCE[kind]))
     if kind == "stalled":  # a run that fell by much, however noisily, may yet leave its plateau
         first = curves.train[0]
         return Alert(finding, stop=bool(first - np.nanmedian(curves.train[count // 2 :]) <= 0.4 * abs(first)))
@@ -52,8 +55,12 @@ def _opening(curves: Curves) -> bool:
     return bool(np.ptp(curves.steps) < long_enough or len(curves.train) < OPENING_EPOCHS)
 
 
-def _below_its_start(losses: np.ndarray) -> bool:
-    return bool(0 != losses[-1] < losses[0])
+def _beyond_bad_luck(curves: Curves) -> bool:
+    """An easy first batch makes the ones after it look like a blow-up."""
+    losses = curves.train
+    if broken.lost_gradient(curves) or broken.frozen(curves) or losses[-1] > 20 * abs(losses[0]):
+        return True
+    return bool(len(losses) >= OPENING_EPOCHS and losses[-3:].min() > 2 * np.abs(losses[:3]).max())
 
 
 def _set_back(losses: np.ndarray, since: float) -> bool:
