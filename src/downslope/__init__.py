@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from downslope.api.minimize import Minimum, find_rate, minimize
     from downslope.api.sequence import SequenceModel, fit_sequence
     from downslope.api.tune import Tuned, tune
-    from downslope.diagnosis import diagnose
+    from downslope.diagnosis import Monitor, diagnose
     from downslope.errors import DownslopeWarning, InputError
     from downslope.findings import Finding
     from downslope.history import History
@@ -25,6 +25,7 @@ __all__ = [
     "InputError",
     "Line",
     "Minimum",
+    "Monitor",
     "NetClassifier",
     "NetRegressor",
     "SequenceModel",
@@ -47,7 +48,7 @@ _HOMES = {
     "api.minimize": ("Minimum", "find_rate", "minimize"),
     "api.sequence": ("SequenceModel", "fit_sequence"),
     "api.tune": ("Tuned", "tune"),
-    "diagnosis": ("diagnose",),
+    "diagnosis": ("Monitor", "diagnose"),
     "errors": ("DownslopeWarning", "InputError"),
     "findings": ("Finding",),
     "history": ("History",),

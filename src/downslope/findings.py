@@ -23,8 +23,8 @@ class Finding:
     kind: Kind  # a stable name for programs
     message: str  # what happened, where, and on what evidence
     advice: str  # what to change
-    step: int | None = None  # for a training run, the step that the message is about
-    columns: tuple[str, ...] = ()  # for a table, the columns that it is about
+    step: int | float | None = None  # for a training run, the step or epoch that the message is about
+    columns: tuple[str, ...] = ()  # for a table or a log, the columns that it is about
     quote: str = ""  # the part of the message that repeats the table's cells
 
     def __post_init__(self) -> None:
