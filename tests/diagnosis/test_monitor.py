@@ -42,7 +42,7 @@ def test_a_healthy_run_is_left_alone(losses, seed):
     [
         (np.where(STEP < 777, GOOD, np.nan), "diverged", 777, 777),
         (np.where(STEP < 1000, GOOD, 2.0), "diverged", 1000, 1200),
-        (np.full(2000, 2.3), "stalled", 400, 700),
+        (np.full(2000, 2.3), "stalled", 1000, 1300),
     ],
 )
 def test_a_fault_is_told_once_and_stops_the_run(losses, kind, earliest, latest):

@@ -15,6 +15,7 @@ FEWEST = 6  # training losses
 HELD_SINCE = {"diverged": 0.96, "overfitting": 0.75, "oscillating": 0.75, "stalled": 0.6, "too_slow": 0.6}
 # A warm-up or an opening plateau can look like a stall, and its noise like swings, for this long.
 OPENING_STEPS, OPENING_EPOCHS = 400, 15
+STALL_STEPS = 1000  # the slow start of a very long run can hide in the noise for longer still
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,18 @@ def alert_for(curves: Curves, classes: int | None = None) -> Alert | None:
         sure = kind == "diverged" or count >= 2 * OPENING_EPOCHS
         return Alert(finding, stop=sure and _set_back(curves.train, since=HELD_SINCE[kind]))
     if kind == "stalled":  # a run that fell by much, however noisily, may yet leave its plateau
+        if _opening(curves, STALL_STEPS):
+            return None
         first = curves.train[0]
         return Alert(finding, stop=bool(first - np.nanmedian(curves.train[count // 2 :]) <= 0.4 * abs(first)))
     return Alert(finding, stop=kind != "too_slow")  # a slow run still gains, and may be meant to be slow
 
 
-def _opening(curves: Curves) -> bool:
+def _opening(curves: Curves, steps: int = OPENING_STEPS) -> bool:
     if curves.rate is not None and curves.rate[-1] > curves.rate[:-1].max():
         return True
     by_epoch = curves.unit == "epoch" or len(curves.validation) == len(curves.train)
-    long_enough = OPENING_EPOCHS if by_epoch else OPENING_STEPS
+    long_enough = OPENING_EPOCHS if by_epoch else steps
     return bool(np.ptp(curves.steps) < long_enough or len(curves.train) < OPENING_EPOCHS)
 
 
