@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from downslope.api.minimize import Minimum, find_rate, minimize
     from downslope.api.sequence import SequenceModel, fit_sequence
     from downslope.api.tune import Tuned, tune
-    from downslope.diagnosis import diagnose
+    from downslope.diagnosis import Monitor, diagnose
     from downslope.errors import DownslopeWarning, InputError
     from downslope.findings import Finding
     from downslope.history import History
@@ -27,6 +27,7 @@ __all__ = [
     "InputError",
     "Line",
     "Minimum",
+    "Monitor",
     "NetClassifier",
     "NetRegressor",
     "SequenceModel",
@@ -51,7 +52,7 @@ _HOMES = {
     "api.minimize": ("Minimum", "find_rate", "minimize"),
     "api.sequence": ("SequenceModel", "fit_sequence"),
     "api.tune": ("Tuned", "tune"),
-    "diagnosis": ("diagnose",),
+    "diagnosis": ("Monitor", "diagnose"),
     "errors": ("DownslopeWarning", "InputError"),
     "findings": ("Finding",),
     "history": ("History",),
