@@ -2,7 +2,9 @@
 
 import bz2
 import csv
+import datetime
 import gzip
+import io
 import json
 import lzma
 import re
@@ -37,6 +39,7 @@ _PACKERS: dict[str, Any] = {
     ".zst": lambda file, _: pa.CompressedOutputStream(file, "zstd"),
 }
 _UNWRITTEN = {".xls", ".xlsb", ".xlsm", ".ods", ".json", ".feather", ".arrow", ".tar", ".tgz", ".7z", ".lz4"}
+_ESCAPED = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")  # in a workbook
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
 # A signed amount, or dashes alone: nothing in them can call a function or reach another cell.
 _HARMLESS = re.compile(
@@ -104,14 +107,14 @@ def _write_json_lines(frames: Frames, file: Any) -> None:
 
 def _write_workbook(frames: Frames, file: Any) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, WriteOnlyCell
+    from openpyxl.cell.cell import Cell, WriteOnlyCell
 
     def cell(value: Any) -> Cell:
         if type(value) in (float, bool, type(None)) or (type(value) is int and abs(value) < 10**15):
             return value
-        text = WriteOnlyCell(
-            sheet, ILLEGAL_CHARACTERS_RE.sub(lambda code: f"_x{ord(code[0]):04X}_", text_of(value))
-        )
+        if isinstance(value, datetime.date) and value.year > 1900 and not getattr(value, "tzinfo", None):
+            return value
+        text = WriteOnlyCell(sheet, _ESCAPED.sub(lambda code: f"_x{ord(code[0]):04X}_", _exact_text(value)))
         text.data_type = "s"  # never a formula
         return text
 
@@ -122,21 +125,26 @@ def _write_workbook(frames: Frames, file: Any) -> None:
         if number == SHEET_ROWS:
             raise InputError(f"A sheet holds only {SHEET_ROWS:,} rows. Write a .csv or .parquet file.")
         sheet.append(list(map(cell, row)))
-    book.save(file)
+    book.save(whole := io.BytesIO())  # a zip is written out of order, which gzip does not allow
+    file.write(whole.getbuffer())
 
 
 def _write_parquet(frames: Frames, file: Any) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    def as_arrow(frame: pd.DataFrame) -> pa.Table:
-        mixed = {
-            name: frame[name].map(text_of).astype("string") for name in frame if frame[name].dtype == object
-        }
-        return pa.Table.from_pandas(frame.assign(**mixed), preserve_index=False).replace_schema_metadata()
+    def column(values: Values) -> pa.Array:
+        """In a type that later batches will share."""
+        if values.dtype == object:
+            return pa.array(
+                [cell if cell is None else _exact_text(cell) for cell in _cells(values)], "string"
+            )
+        cells = pa.array(values, from_pandas=True)
+        return cells.dictionary_decode() if isinstance(values, pd.Categorical) else cells
 
-    first = as_arrow(next(frames))
+    tables = (pa.table(list(map(column, columns_of(frame))), list(frame)) for frame in frames)
+    first = next(tables)
     with ParquetWriter(file, first.schema) as writer:
-        for table in chain([first], map(as_arrow, frames)):
+        for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
 
 
@@ -156,6 +164,10 @@ def _cells(values: Values) -> list[Any]:
         # By way of text, or 0.1 would gain the digits of a double.
         return (cells.cast("string").cast("double") if cells.type == "float32" else cells).to_pylist()
     return pd.Series(values, copy=False).to_numpy(object, na_value=None).tolist()
+
+
+def _exact_text(cell: Any) -> str:
+    return cell if isinstance(cell, str) else text_of(cell)
 
 
 def _typed_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:

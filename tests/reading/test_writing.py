@@ -1,0 +1,30 @@
+"""Cells come back from each format as they went in."""
+
+import datetime as dt
+
+import pandas as pd
+import pytest
+
+from downslope.reading import load_table
+from downslope.writing import write_table
+
+
+@pytest.mark.parametrize("packing", ["", ".gz", ".bz2", ".xz", ".zst", ".zip"])
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
+def test_text_is_written_exactly(tmp_path, suffix, packing):
+    texts = [" a ", "007", "é\r\n\x1b", "_x0041_", "1.10"]
+    frame, path = pd.DataFrame({"self": texts, "n": range(5)}, dtype=object), tmp_path / f"x{suffix}{packing}"
+    write_table(iter([frame, frame]), path)
+    assert load_table(path).as_written()["self"].tolist() == texts * 2
+
+
+def test_parquet_takes_a_later_batch_with_more_levels(tmp_path):
+    few, many = ["a"], [f"level {number}" for number in range(300)]
+    write_table((pd.DataFrame({"k": pd.Categorical(each)}) for each in (few, many)), tmp_path / "x.parquet")
+    assert pd.read_parquet(tmp_path / "x.parquet")["k"].tolist() == few + many
+
+
+def test_dates_stay_dates_in_a_workbook(tmp_path):
+    frame = pd.DataFrame({"day": [dt.datetime(2024, 1, 31, 6)], "n": [1]}, dtype=object)
+    write_table(iter([frame]), tmp_path / "x.xlsx")
+    assert load_table(tmp_path / "x.xlsx").as_written()["day"].tolist() == [dt.datetime(2024, 1, 31, 6)]
