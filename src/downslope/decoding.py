@@ -29,19 +29,27 @@ class Decoder:
 
     def texts(self, blocks: Iterable[bytes]) -> Iterator[str]:
         """Each block must end a line."""
-        decoder = None
+        decoder, given = None, self.encoding
         try:
             for block in blocks:
-                self.encoding = self.encoding or (None if block.isascii() else self._detect(block))
+                if not (given or block.isascii()):
+                    self.encoding = self.encoding or self._detect(block)
+                    if self.encoding == "cp1252" and "�" not in block.decode(errors="replace"):
+                        raise InputError(
+                            f"{self.name} changes from {self} to UTF-8. Save all of it as UTF-8."
+                        )
                 if self.encoding and not decoder:
                     b"".decode(self.encoding)  # refuses a codec that is not for text, such as zip
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 text = decoder.decode(block) if decoder else block.decode()
-                if "\0" in text and text.count("\0") > len(text) / 20:
+                # A tar archive or a database can be mostly text, but not at its start.
+                if "\0" in text and any(part.count("\0") > len(part) / 20 for part in (text[:512], text)):
                     raise self._refusal(block)
                 yield text.removeprefix("\ufeff")
             yield decoder.decode(b"", final=True) if decoder else ""
         except (LookupError, UnicodeError) as error:
+            if not given and self.encoding == "utf_8":
+                raise self._refusal(block) from error
             raise InputError(f"Cannot read {self.name} with --encoding {self}: {error}.") from error
 
     def _detect(self, block: bytes) -> str:

@@ -3,6 +3,7 @@ import datetime as dt
 import gzip
 import io
 import json
+import tarfile
 from pathlib import Path
 
 import openpyxl
@@ -211,3 +212,20 @@ def test_parquet_cells_are_repeated_exactly(tmp_path, capsys):
         ",,,,,",
     ]
     assert [column.kind for column in table.columns] == ["number", "number", "date", *["category"] * 3]
+
+
+def test_a_tar_archive_is_not_taken_for_its_table(save, tmp_path):
+    with tarfile.open(tmp_path / "table.tar.gz", "w:gz") as archive:
+        archive.add(save("a,b\n" + "1,2\n" * 100_000), "table.csv")
+    with pytest.raises(InputError, match="nor any other format"):
+        load_table(tmp_path / "table.tar.gz")
+
+
+@pytest.mark.usefixtures("short_head")
+@pytest.mark.parametrize(
+    ("first", "then", "message"), [("cp1252", "utf-8", "changes from"), ("utf-8", "cp1252", "byte 0xe9")]
+)
+def test_a_late_change_of_encoding_is_refused(load, first, then, message):
+    rows = "café,1\n" * 3000
+    with pytest.raises(InputError, match=message):
+        load(f"k,n\n{rows}".encode(first) + rows.encode(then))
