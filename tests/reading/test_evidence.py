@@ -199,3 +199,7 @@ def test_windows_1252_is_read(load, word):
 def test_one_bad_byte_in_utf_8_is_named(load):
     with pytest.raises(InputError, match=r"0x92 after .*it'.*--encoding"):
         load("a,b\ncafé,1\nthé,2\nit".encode() + b"\x92s,3\n")
+
+
+def test_an_outlier_is_no_average(load):
+    assert len(load("road,n\na,1\nb,3\nc,2\nd,2\ne,1\nMean Street,20\n").frame) == 6

@@ -1,5 +1,6 @@
 """Rows that total or average the rows above them. The word is not enough: the numbers must add up."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -13,7 +14,8 @@ from downslope.reading.schema.table import Table
 
 ROWS_SEARCHED = 10_000  # from the end
 
-_WORDS = r"^(.* )?((sub-?)?totals?|totaal|totale|sum|summe|gesamt|average|avg\.?|mean)( .*|:)?$"
+_MEAN = re.compile(r"average|avg\.?|mean")
+_WORDS = rf"^(.* )?((sub-?)?totals?|totaal|totale|sum|summe|gesamt|{_MEAN.pattern})( .*|:)?$"
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Totals:
             is_sum = _close(cells, total) & (count > 1)
             is_mean = _close(cells, total / np.maximum(count, 1)) & (count > 2) & footer
             towers = (np.abs(cells) > 2 * largest) & (count > 4) & footer
+            towers &= not _MEAN.search(words.get(row, ""))
             if row not in words:
                 return bool(is_sum[filled].all() and towers.any())
             if ((is_sum & (cells != 0)) | towers).any():
