@@ -33,9 +33,8 @@ class Parser:
         """The cells by row number, the rows that end early, and any last row that is still inside quotes."""
         text += "\n" * (text[-1:] not in "\r\n")
         # This comes back as a row of its own, unless a quote is open.
-        table, ragged = self._split(
-            (text + self.separator * (self.usual - 1) + "\0").encode(errors="replace")
-        )
+        probe = self.separator * (self.usual - 1) + "\0"
+        table, ragged = self._split((text + probe).encode(errors="replace"))
         table, ending = table[:-1], "".join(_row(table, -1))
         if '"' in text and len(table) < max(text.count("\n"), text.count("\r")):
             self._check_quotes(table)

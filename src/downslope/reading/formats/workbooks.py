@@ -12,6 +12,7 @@ from downslope.errors import InputError
 from downslope.findings import Note
 from downslope.reading import limits
 from downslope.reading.formats.sources import Source
+from downslope.reading.formats.xlsx import apply_formats
 from downslope.reading.layout.grid import Grid
 from downslope.reading.layout.header import TOP_ROWS, find_layout
 from downslope.reading.options import ReadOptions
@@ -38,9 +39,7 @@ def read_workbook(source: Source, options: ReadOptions, known: Sequence[Column])
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     unsaved: list[tuple[int, int]] = []
     if "xl/workbook.xml" in parts:
-        from downslope.reading.formats.xlsx import apply_formats
-
-        unsaved = apply_formats(file, sheet.name, rows)
+        unsaved = apply_formats(zipfile.ZipFile(file), sheet.name, rows)
     elif percent := next((column.name for column in known if column.unit == "%"), None):
         raise InputError(f"{percent!r} is in %, which cannot be seen in {name}. Save it as .xlsx or CSV.")
     for (first, place), (last, _) in sheet.merged_cell_ranges if "mimetype" not in parts else ():

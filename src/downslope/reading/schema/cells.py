@@ -77,28 +77,29 @@ def text_of(value: object) -> str:
     """A cell of any type, as a file would spell it."""
     if isinstance(value, str):
         return value if isinstance(value, StoredNumber) else str(value).strip()
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, (float, np.floating, Decimal)):
+        return "" if value != value else StoredNumber(str(value).removesuffix(".0"))
+    if isinstance(value, (bool, np.bool_)):
         return str(value)
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
-    if isinstance(value, int | np.integer):
+    if isinstance(value, (int, np.integer)):
         return StoredNumber(value)
-    if isinstance(value, float | np.floating | Decimal):
-        return "" if value != value else StoredNumber(str(value).removesuffix(".0"))
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         clock = f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
         return clock.removesuffix(".000000")
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return json.dumps(value, ensure_ascii=False, default=str)
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
 def stripped(values: Values) -> pa.Array:
     """Each cell's `text_of`, for Arrow to search."""
-    if values.dtype == pd.ArrowDtype(pa.string()):
-        return pc.utf8_trim_whitespace(pa.array(values))
-    return pa.array(list(map(text_of, values.tolist())), pa.string())
+    try:
+        return pc.utf8_trim_whitespace(pa.array(values, pa.string()))
+    except (pa.ArrowException, TypeError):  # not all text
+        return pa.array(list(map(text_of, values.tolist())), pa.string())
 
 
 def quoted(text: str) -> str:
