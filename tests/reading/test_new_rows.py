@@ -2,6 +2,7 @@
 
 import datetime as dt
 import random
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from downslope.cli.predict import predict
 from downslope.errors import InputError
 from downslope.reading import ReadOptions, load_table, to_matrix
 from downslope.reading.loading import stream_table
@@ -114,3 +116,21 @@ def test_evidence_carries_from_batch_to_batch(load, save):
         stream_table(save("day,n\n" + "06/02/2023,2\n" * 400 + "Total,800\n"), ReadOptions(), known)
     )
     assert (len(tables) > 2, sum(len(table.frame) for table in tables)) == (True, 400)
+
+
+@pytest.mark.usefixtures("short_head")
+@pytest.mark.parametrize(
+    "footer", ["Total,{twice}\n", "\n({rows} rows)\n", "Source: a survey\nPrinted today\n"]
+)
+def test_a_footer_is_left_out_wherever_the_last_block_starts(load, save, footer):
+    known = load("kind,n\nnorth,1\n").columns
+    for rows in range(372, 380):
+        path = save("kind,n\n" + "north,2\n" * rows + footer.format(rows=rows, twice=2 * rows))
+        assert sum(len(table.frame) for table in stream_table(path, ReadOptions(), known)) == rows
+
+
+@pytest.mark.usefixtures("short_head")
+def test_a_line_counts_blanks_over_all_batches(save, capsys):
+    path = save("day,shop,kind,size\n" + "2024-01-02,s1,b,\n" * 400)
+    predict(Path(__file__).parents[1] / "formats/1/line.downslope", path, out=path.with_name("out.csv"))
+    assert capsys.readouterr().err.count("'size' is blank in 400 rows") == 1

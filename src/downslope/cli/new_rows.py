@@ -55,17 +55,17 @@ def _announced(tables: Iterable[Table], record: Any, known: tuple[Column, ...]) 
 @contextmanager
 def warnings_added_up() -> Iterator[None]:
     """Hold warnings until the end, so that each counts the rows of every batch."""
-    counts: Counter[tuple[str, ...]] = Counter()
+    counts: Counter[tuple[Any, ...]] = Counter()
 
     def hold(message: Any, *_: Any, **__: Any) -> None:
         *about, count = message.args if isinstance(message, RowsWarning) else (str(message), 0)
-        counts[tuple(about)] += count
+        counts[type(message), *about] += count
 
     with warnings.catch_warnings(action="always", category=DownslopeWarning):
         warnings.showwarning = hold
         yield
-    for about, count in counts.items():
-        show_warning(RowsWarning(*about, count) if count else about[0])
+    for (kind, *about), count in counts.items():
+        show_warning(kind(*about, count) if count else about[0])
 
 
 def _check_width(record: Any, table: Table) -> None:

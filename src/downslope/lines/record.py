@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from downslope.descent.settings import check_count, check_positive, check_share
-from downslope.errors import DownslopeWarning, InputError
+from downslope.errors import InputError, RowsWarning
 from downslope.findings import Finding
 from downslope.forecasts.limits import check_finite_limit
 from downslope.history import History
@@ -21,6 +21,11 @@ from downslope.reading import Column, to_matrix
 KIND = "line"
 MOST_DEGREE = 20
 MISFITS = ("curvature", "level_shift", "seasonal", "several_series")
+
+
+class _Blanks(RowsWarning):
+    def __str__(self) -> str:
+        return "Column {0!r} is blank in {2:,} rows, which get {1}.".format(*self.args)
 
 
 @dataclass(frozen=True)
@@ -137,8 +142,7 @@ class FittedLine:
         x = read_inputs(frame, self.axes)
         for axis, blanks in zip(self.axes, np.isnan(x).sum(axis=0), strict=True):
             if blanks:
-                message = f"Column {axis.column.name!r} is blank in {blanks:,} rows, which get no prediction."
-                warnings.warn(message, DownslopeWarning, stacklevel=3)
+                warnings.warn(_Blanks(axis.column.name, "no prediction", int(blanks)), stacklevel=3)
         return self.predict_numbers(x, interval)
 
     def predict_numbers(self, x: np.ndarray, interval: float | None) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from statistics import mode
 
+import numpy as np
+
 from downslope.decoding import Decoder
 from downslope.errors import InputError
 from downslope.findings import Note
@@ -48,7 +50,10 @@ def read_delimited(
     waiting = ""
     for more, following in pairwise(chain([text], filter(None, texts), [""])):
         waiting += more
-        if not following or len(waiting) >= CHARACTERS_PER_COLUMN * width:
+        # A short last block joins the one before it: a footer is known by the rows above it.
+        if not following or (
+            len(waiting) >= CHARACTERS_PER_COLUMN * width and len(following) > len(more) / 2
+        ):
             end = waiting.rfind("\n") + 1 if following else len(waiting)
             block = _unpadded(waiting[:end], separator) if padded else waiting[:end]
             cells, short, unfinished = parser.parse(block, final=not following)
@@ -61,10 +66,12 @@ def _unpadded(text: str, separator: str) -> str:
     if separator != SPACE:
         return re.sub(rf'({_QUOTED})|(?<={re.escape(separator)}) +(?=")', r"\1", text)
     if not any(sign in text for sign in ('"', "#", "//")):  # the quick way
-        text = text.replace("\t", " ").replace("\r\n", "\n").replace("\r", "\n")
-        while "  " in text:
-            text = text.replace("  ", " ")
-        return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+        codes = np.frombuffer(f"\n{text}\n".replace("\t", " ").encode(errors="replace"), np.uint8)
+        for _ in "<>":  # a space goes if a gap follows it, and then the same from the other end
+            spaces = codes == ord(" ")
+            spaces[:-1] &= (spaces | (codes == ord("\n")) | (codes == ord("\r")))[1:]
+            codes = codes.compress(~spaces)[::-1].copy()
+        return codes[1:-1].tobytes().decode()
     cells = (
         ['"{}"'.format(line.strip().replace('"', '""'))] if COMMENT.match(line) else _WORD.findall(line)
         for line in lines_of(text)
