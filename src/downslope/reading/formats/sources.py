@@ -19,7 +19,7 @@ from downslope.errors import InputError
 from downslope.files import PathLike
 from downslope.reading import limits
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**19
 BATCH_ROWS = 2**15  # for formats that are not cut by bytes
 
 _UNPACKERS: dict[bytes, Any] = {
