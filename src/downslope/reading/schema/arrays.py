@@ -35,11 +35,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if (frame := _other_frame(data)) is not None:
-        labels = [
-            name for name, dtype in frame.schema.items() if dtype in (narwhals.Categorical, narwhals.Enum)
-        ]
-        columns = {series.name: _from_narwhals(series) for series in frame.iter_columns()}
-        return pd.DataFrame(columns | {name: pd.Categorical(columns[name]) for name in labels})
+        return pd.DataFrame({series.name: _from_narwhals(series) for series in frame.iter_columns()})
     array = _two_dimensional(data)
     return pd.DataFrame(array, columns=_array_names(array), copy=False)
 
@@ -62,8 +58,9 @@ def _array_names(array: np.ndarray) -> list[str]:
     return [f"x{position}" for position in range(array.shape[1])]
 
 
-def _from_narwhals(series: narwhals.Series) -> np.ndarray:
-    dtype = series.dtype
+def _from_narwhals(series: narwhals.Series) -> Values:
+    if (dtype := series.dtype) in (narwhals.Categorical, narwhals.Enum):
+        return pd.Categorical(series.to_numpy())
     if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     return np.fromiter(series.to_list(), dtype=object) if dtype.is_nested() else series.to_numpy()

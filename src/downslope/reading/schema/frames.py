@@ -52,16 +52,14 @@ def type_columns(raw: pd.DataFrame, dialect: Dialect, known: Sequence[Column], g
         """The column as read; or a guess at it, and the cells that are still to be read."""
         values, column = originals[name], stored.get(name) or Column(name, "number")
         marks = Marks((*column.missing, *dialect.options.missing))
-        column = (
-            replace(column, name=name, missing=marks.declared) if marks or name != column.name else column
-        )
+        if marks or name != column.name:
+            column = replace(column, name=name, missing=marks.declared)
         if not (guess or name in stored):
             return Typed(Column(name, "text"), values), None
         if (native := native_values(name, values, stored.get(name))) is not None:
-            dated = native.dtype.kind == "M"
-            return Typed(replace(column, kind="date"), native) if dated else Typed(
-                column, marks.blank(native)
-            ), None
+            if native.dtype.kind == "M":
+                return Typed(replace(column, kind="date"), native), None
+            return Typed(column, marks.blank(native)), None
         if bulk := read_in_bulk(column, values, dialect, name in stored):
             return Typed(*bulk), None
         cells = Cells.of(values, marks)
