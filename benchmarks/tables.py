@@ -39,7 +39,7 @@ def is_named(name, table):
 def accuracy(options):
     names = options.contestants or ["catboost", "downslope", "downslope-fast", "downslope-best"]
     results = compare(names, partial(cases, options.folder, in_accuracy_suite, options.split), options)
-    if "downslope" in names:
+    if "downslope" in set(results.contestant):
         ours = (
             results[results.contestant == "downslope"]
             .groupby("table", sort=False)[["reported", "tested"]]
