@@ -8,7 +8,6 @@ from downslope.search import selection
 from downslope.tabular import plan
 from downslope.tabular.data import columns
 from downslope.tabular.families import FAMILIES
-from downslope.tabular.features import collinear
 
 
 def without_family(name):
@@ -28,7 +27,7 @@ ABLATIONS = {
         if "normal" in each.recipes
     },
     "no pairs": ({}, with_features(pairs=False)),
-    "no components": ({}, patch.object(collinear, "CORRELATION", 2)),
+    "no components": ({}, with_features(component_gain=0)),
     "no crossed categories": ({}, patch.object(columns, "MOST_CROSSES", 0)),
     "no joint stopping": (
         {},

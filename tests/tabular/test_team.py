@@ -16,7 +16,7 @@ from downslope.tabular.data.derived import Cross
 from downslope.tabular.families import FAMILIES
 from downslope.tabular.families.candidate import TableShape
 from downslope.tabular.features.additive import additive_residuals
-from downslope.tabular.features.collinear import collinear, whitening
+from downslope.tabular.features.collinear import collinear, faint_directions, whitening
 from downslope.tabular.features.encoding import combined
 from downslope.tabular.features.pairs import telling_pairs
 from downslope.tabular.options import TEAM_EFFORTS, Options
@@ -165,6 +165,14 @@ def test_whitening_magnifies_what_collinear_columns_hide_and_not_their_noise():
     components = whitening(standard, chosen) @ standard
     np.testing.assert_allclose(np.cov(components), np.eye(2), atol=0.01)
     assert abs(np.corrcoef(components[1], tilt)[0, 1]) > 0.99
+
+
+def test_faint_directions_are_only_what_correlated_columns_hide():
+    first, hidden, apart = np.random.default_rng(0).normal(size=(3, 5000))
+    standard = np.array([first, first + hidden / 5, apart])
+    (component,) = faint_directions(standard, np.ones(3, bool)) @ standard
+    assert component.std() == pytest.approx(1, abs=0.05)
+    assert abs(np.corrcoef(component, hidden)[0, 1]) > 0.98
 
 
 def test_level_means_stand_for_the_same_class_in_every_fold():

@@ -138,7 +138,7 @@ RECTIFIED = MLP(
             ),
         ),
     },
-    spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1.5),
+    spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1.5, component_gain=0.7),
     column_dropout=1 / 3,
     activation=relu,
 )

@@ -67,7 +67,7 @@ NEIGHBOURS = Neighbours(
     "neighbours",
     "an average of similar cases",
     recipes={"normal": BY_SIZE, "best": (COARSE, USUAL._replace(hidden=(32, 256), length=24))},
-    spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1),
+    spec=FeatureSpec(most_ramps=416, pairs=True, number_gain=1, component_gain=0.5),
     first_decay=1,
     most_outputs=100,
 )

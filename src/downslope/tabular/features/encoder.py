@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from downslope.tabular.features.collinear import MOST_COMPONENTS, collinear, whitening
+from downslope.tabular.features.collinear import collinear, faint_directions, whitening
 from downslope.tabular.features.encoding import (
     LARGEST,
     Basis,
@@ -21,8 +21,7 @@ from downslope.tabular.features.scaling import evidence, robust_scaling, standar
 from downslope.tabular.features.screening import Screen, screen
 
 SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 4_000_000  # enough to place quantiles
-WHITENED_ROWS = 2_000
-COMPONENT_GAIN = 0.6  # beside the columns that they come from
+WHITENED_ROWS = 4_000
 SOFTNESS = 1 / 3
 LONG_TAIL = 10  # interquartile ranges from the median, for one row in two hundred
 MARKS_OF_LARGE, FEWEST_MARKS = 144, 16  # of levels, for all large categories together and for each
@@ -37,9 +36,10 @@ class FeatureSpec(NamedTuple):
     most_ramps: int = 10**9  # in the bins of all columns
     linear: bool = False  # leave outliers as they are, and screen nothing
     strict: bool = False  # of a wide table's numbers, keep only those with a clear effect
-    pairs: bool = False  # and the components of a few collinear columns
+    pairs: bool = False
     clock: bool = True  # a lookup table has no average to return to, so it does without
     number_gain: float = 3.0  # the standard deviation at which a plain number enters
+    component_gain: float = 0.0  # and a faint direction
 
 
 class FeatureScaling(NamedTuple):
@@ -125,9 +125,8 @@ class Encoder:
         self.logged = np.zeros_like(self.softness, bool)
         sizes = np.abs((self.sample - self.centre) * self.inverse_scale)
         self.logged[self.is_number, 0] = np.mean(sizes[self.is_number] > LONG_TAIL, axis=1) > 0.005
-        self.collinear = collinear(self._standard_sample(), self.is_number & ~self.is_pair)
-        # So many would drown their own components, which bending them would blur.
-        self.replaced = self.collinear & (self.collinear.sum() > MOST_COMPONENTS)
+        # These would drown their own components, which bending them would blur.
+        self.replaced = collinear(self._standard_sample(), self.is_number & ~self.is_pair)
         self.softness[self.replaced], self.logged[self.replaced] = 0, False
 
     def fit(self, spec: FeatureSpec) -> Encoded:
@@ -150,9 +149,8 @@ class Encoder:
             ramps = ramps.ending(self.clock, end.item(), self.lasting)
         ramps = ramps.louder(1 if spec.linear else gains[source]).only(used[source])
         whitening = np.zeros((0, len(standard)), "f4")
-        if not spec.linear and (spec.pairs or self.replaced.any()):
+        if gain := spec.number_gain if self.replaced.any() and not spec.linear else spec.component_gain:
             whitening, components = self._components
-            gain = spec.number_gain * (1 if self.replaced.any() else COMPONENT_GAIN)
             ramps = Ramps.joined(ramps, components.louder(gain))
         basis, scaling = _scaled(ramps)
         scales = self.centre, self.inverse_scale, softness
@@ -170,7 +168,10 @@ class Encoder:
     @cached_property
     def _components(self) -> tuple[np.ndarray, Ramps]:
         standard = self._standard_sample()
-        matrix = whitening(standard, self.collinear)
+        usable = self.is_number & self.screened.clear
+        matrix = (
+            whitening(standard, self.replaced) if self.replaced.any() else faint_directions(standard, usable)
+        )
         return matrix, component_ramps(with_components(standard, matrix)[len(standard) :], len(standard))
 
     def _standard_sample(self) -> np.ndarray:
