@@ -99,7 +99,7 @@ CROSSES = Crosses(
     "a lookup table of combinations of columns",
     recipes={
         "fast": (USUAL._replace(rows=range(10_000)),),
-        "normal": (LARGE._replace(rows=range(30_000)),),
+        "normal": (USUAL._replace(rows=range(30_000)),),
         "best": (USUAL, LARGE),
     },
     spec=FeatureSpec(most_ramps=416, pairs=True, clock=False),
