@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -170,3 +171,12 @@ def test_models_move_between_python_and_the_command(run, table, regressor):
     model.save("m.downslope")
     predicted = pd.read_csv(io.StringIO(run("predict m.downslope t.csv")[1])).prediction
     np.testing.assert_allclose(predicted, model.predict(frame))
+
+
+def test_predictions_go_to_a_stream_that_takes_only_text(run, curved):
+    X, y = curved()
+    X.join(y).assign(note="é").to_csv("t.csv", index=False)
+    run("fit t.csv --target y")
+    with redirect_stdout(io.StringIO()) as text:
+        assert run("predict t.downslope t.csv")[0] == 0
+    assert text.getvalue() == run("predict t.downslope t.csv")[1]

@@ -9,6 +9,7 @@ import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from downslope.decoding import printable
@@ -28,7 +29,10 @@ class Messages(io.TextIOBase):
     @property
     def buffer(self) -> Any:
         """For data, which is UTF-8 in any locale, and stops the command once nobody reads it."""
-        return self.stream.buffer
+        if hasattr(self.stream, "buffer"):
+            return self.stream.buffer
+        # A notebook's stream, or a StringIO, takes only text.
+        return SimpleNamespace(write=lambda data: self.stream.write(data.decode()), isatty=self.isatty)
 
     def isatty(self) -> bool:
         return self.stream.isatty()
